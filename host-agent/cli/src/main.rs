@@ -1,0 +1,3 @@
+//! The sandweft command.
+
+fn main() {}
