@@ -1,0 +1,76 @@
+# Every target installs what it is missing into SANDWEFT_TOOLS, without root.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+.PHONY: dist demo test test-all lint bench toolchain always
+
+export SANDWEFT_TOOLS ?= $(HOME)/.cache/sandweft-tools
+export SANDWEFT_JDKS ?= 17
+export PATH := $(SANDWEFT_TOOLS)/rust/bin:$(PATH):$(SANDWEFT_TOOLS)/cc/bin
+
+# The build needs JDK 17 or later: the user's if it is one, else ours.
+ifeq ($(shell "$${JAVA_HOME:+$$JAVA_HOME/bin/}javac" --release 17 -version > /dev/null 2>&1 || echo missing),missing)
+BUILD_JDK := jdk17
+export JAVA_HOME := $(SANDWEFT_TOOLS)/jdk17/lib/jvm
+export PATH := $(JAVA_HOME)/bin:$(PATH)
+endif
+
+ALL_JDKS := 8 11 17 21 25
+GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml)
+INSTALL := tests/tools/install
+LOCKED := --release --locked
+BUILT := $(or $(CARGO_TARGET_DIR),target)/release
+
+dist: dist/bin/sandweft dist/lib/libsandweft.so dist/lib/sandweft.jar
+
+toolchain:
+	@$(INSTALL) cc rust $(BUILD_JDK)
+
+# Cargo decides what is stale; make only looks at the times of what it leaves.
+$(BUILT)/sandweft $(BUILT)/libsandweft.so: always ;
+always: toolchain
+	cargo build $(LOCKED) -p sandweft -p sandweft-agent
+
+# `install` replaces the file rather than writing into it, which a running process would not survive.
+dist/bin/sandweft: $(BUILT)/sandweft
+	install -Ds $< $@
+
+dist/lib/libsandweft.so: $(BUILT)/libsandweft.so
+	install -Ds $< $@
+
+dist/lib/sandweft.jar: dist/lib/libsandweft.so $(shell find host-agent/java -type f 2> /dev/null)
+	host-agent/java/build-jar $< $@
+
+demo: dist
+	rm -rf target/demo
+	dist/bin/sandweft run -o target/demo --set metricInterval=1s --set sampleInterval=10 \
+		--set 'durationProfiling=demo.Shop.*' --set argumentProfiling=demo.Shop.findPrice.1 \
+		-- "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -cp "$$(tests/tools/compile-java demo)" demo.Shop
+
+test: dist
+	@$(INSTALL) $(SANDWEFT_JDKS:%=jdk%)
+	cargo test $(LOCKED) --workspace --exclude sandweft-tests
+	for manifest in $(GUEST_WORKSPACES); do cargo test $(LOCKED) --workspace --manifest-path $$manifest; done
+	cargo test $(LOCKED) -p sandweft-tests --test quick
+
+OTHER_JDKS := $(filter-out $(SANDWEFT_JDKS),$(ALL_JDKS))
+test-all: test
+	@$(INSTALL) $(ALL_JDKS:%=jdk%)
+ifneq ($(OTHER_JDKS),)
+	SANDWEFT_JDKS="$(OTHER_JDKS)" cargo test $(LOCKED) -p sandweft-weaver
+	SANDWEFT_JDKS="$(OTHER_JDKS)" cargo test $(LOCKED) -p sandweft-tests --test quick
+endif
+	SANDWEFT_JDKS="$(ALL_JDKS)" cargo test $(LOCKED) -p sandweft-tests --test full
+
+lint: toolchain
+	for manifest in Cargo.toml $(GUEST_WORKSPACES); do cargo fmt --all --check --manifest-path $$manifest; done
+	tests/tools/lint/run
+	for manifest in Cargo.toml $(GUEST_WORKSPACES); do \
+		cargo clippy $(LOCKED) --workspace --all-targets --manifest-path $$manifest -- -D warnings; done
+	for manifest in $(GUEST_WORKSPACES); do \
+		cargo clippy $(LOCKED) --workspace --target wasm32-unknown-unknown --manifest-path $$manifest -- -D warnings; done
+
+# ONLY=NAME runs the scenarios whose names contain NAME. JVM_PROFILER_JAR=PATH adds jvm-profiler.
+bench: dist
+	cargo run $(LOCKED) -p sandweft-tests --bin bench -- $(ONLY)

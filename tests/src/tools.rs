@@ -1,0 +1,54 @@
+//! Where things are: the checkout, `dist/`, and tools, which are installed on first use.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A path in the checkout.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ is in the checkout").join(path)
+}
+
+/// A file that `make dist` leaves, such as `lib/libsandweft.so`.
+pub fn dist(path: &str) -> PathBuf {
+    let file = repository("dist").join(path);
+    assert!(file.exists(), "{} is missing: run `make dist`", file.display());
+    file
+}
+
+/// The folder of a tool that `tests/tools/install` has a recipe for.
+pub fn install(name: &str) -> PathBuf {
+    run_once("install", name);
+    let default = || env::home_dir().expect("a home folder").join(".cache/sandweft-tools");
+    env::var_os("SANDWEFT_TOOLS").map_or_else(default, PathBuf::from).join(name)
+}
+
+/// The jars of `tests/tools/jars/<set>.xml`, sorted.
+pub fn jars(set: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(install(&format!("jars/{set}"))).expect("list the jars");
+    let mut jars: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    jars.retain(|path| path.extension().is_some_and(|extension| extension == "jar"));
+    jars.sort();
+    jars
+}
+
+/// The class path of a folder of `tests/java`: its classes, then the jars that it needs.
+pub fn classes(folder: &str) -> Vec<PathBuf> {
+    env::split_paths(run_once("compile-java", folder).trim_end()).collect()
+}
+
+/// Runs a script of `tests/tools` once per process and argument, and gives its output.
+fn run_once(script: &str, argument: &str) -> String {
+    static OUTPUTS: Mutex<BTreeMap<String, Arc<OnceLock<String>>>> = Mutex::new(BTreeMap::new());
+    let call = format!("{script} {argument}");
+    let cell = OUTPUTS.lock().expect("nothing panics under it").entry(call.clone()).or_default().clone();
+    let run = || {
+        let output = Command::new(repository("tests/tools").join(script)).arg(argument).output().expect("run a tool");
+        assert!(output.status.success(), "`{call}` failed:\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    };
+    cell.get_or_init(run).clone()
+}

@@ -1,0 +1,1 @@
+//! Real libraries, with every method woven, behave as they do with no agent.

@@ -1,0 +1,3 @@
+//! The end-to-end tests of `make test`. `make test-all` runs them again on the other JDKs.
+
+mod loading;
