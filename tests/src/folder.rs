@@ -44,7 +44,8 @@ impl Folder {
     /// The sorted names in a subfolder; `"."` is the folder itself.
     pub fn list(&self, name: &str) -> Vec<String> {
         let entries = fs::read_dir(self.join(name)).unwrap_or_else(|error| panic!("list {name}: {error}"));
-        let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();
+        let mut names: Vec<_> =
+            entries.flatten().map(|entry| entry.file_name().display().to_string()).collect();
         names.sort();
         names
     }

@@ -76,7 +76,11 @@ impl Cmd {
         // Files, unlike pipes, never fill up and need no thread to drain them.
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("create a file for output"));
         let [to_stdout, to_stderr] = [&stdout, &stderr].map(|file| file.reopen().expect("open it again"));
-        self.command.current_dir(self.folder.path()).stdin(Stdio::piped()).stdout(to_stdout).stderr(to_stderr);
+        self.command
+            .current_dir(self.folder.path())
+            .stdin(Stdio::piped())
+            .stdout(to_stdout)
+            .stderr(to_stderr);
         let child = self.command.spawn().unwrap_or_else(|error| panic!("start {:?}: {error}", self.command));
         Process { child, cmd: self, stdout, stderr, lines_read: 0 }
     }
@@ -130,7 +134,8 @@ impl Process {
         let (index, line) = self.wait_for(&format!("{text:?} on stdout"), |process| {
             let stdout = process.stdout();
             let whole_lines = stdout.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
-            let found = whole_lines.enumerate().skip(process.lines_read).find(|(_, line)| line.contains(text));
+            let found =
+                whole_lines.enumerate().skip(process.lines_read).find(|(_, line)| line.contains(text));
             found.map(|(index, line)| (index, line.to_owned()))
         });
         self.lines_read = index + 1;
@@ -255,7 +260,8 @@ impl Output {
     /// The number after `name=` on stdout, as the workloads print their results.
     #[track_caller]
     pub fn result(&self, name: &str) -> f64 {
-        let value = self.stdout.split_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+        let value =
+            self.stdout.split_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
         let Some(Ok(number)) = value.map(str::parse) else { panic!("no {name}=NUMBER in {:?}", self.stdout) };
         number
     }

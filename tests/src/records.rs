@@ -50,7 +50,10 @@ impl Records {
     /// The values of one metric of a method, such as `duration.max`, an interval at a time.
     pub fn durations(&self, method: &str, metric: &str) -> Vec<f64> {
         let metrics = self.metrics("MethodDuration");
-        metrics.filter(|found| found.method == method && found.name == metric).map(|found| found.value).collect()
+        metrics
+            .filter(|found| found.method == method && found.name == metric)
+            .map(|found| found.value)
+            .collect()
     }
 
     /// How often a timed method was called, over all intervals.
@@ -83,7 +86,8 @@ impl Records {
 
     fn metrics(&self, kind: &str) -> impl Iterator<Item = Metric> + use<> {
         self.all(kind).into_iter().map(|record| {
-            let text = |field: &str| record[field].as_str().unwrap_or_else(|| panic!("no {field} in {record}"));
+            let text =
+                |field: &str| record[field].as_str().unwrap_or_else(|| panic!("no {field} in {record}"));
             Metric {
                 method: format!("{}.{}", text("className"), text("methodName")),
                 name: text("metricName").into(),

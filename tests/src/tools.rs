@@ -46,7 +46,8 @@ fn run_once(script: &str, argument: &str) -> String {
     let call = format!("{script} {argument}");
     let cell = OUTPUTS.lock().expect("nothing panics under it").entry(call.clone()).or_default().clone();
     let run = || {
-        let output = Command::new(repository("tests/tools").join(script)).arg(argument).output().expect("run a tool");
+        let output =
+            Command::new(repository("tests/tools").join(script)).arg(argument).output().expect("run a tool");
         assert!(output.status.success(), "`{call}` failed:\n{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).into_owned()
     };

@@ -32,10 +32,15 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// A loopback TCP port that nothing listens on now.
 pub fn free_port() -> u16 {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| socket.local_addr()).expect("a free port").port()
+    TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        .and_then(|socket| socket.local_addr())
+        .expect("a free port")
+        .port()
 }
 
 #[track_caller]
 pub fn wait_for_port(port: u16) {
-    wait_until(&format!("a server on port {port}"), || TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
+    wait_until(&format!("a server on port {port}"), || {
+        TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()
+    });
 }

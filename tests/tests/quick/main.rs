@@ -1,3 +1,22 @@
 //! The end-to-end tests of `make test`. `make test-all` runs them again on the other JDKs.
 
+mod arguments;
+mod bad_input;
+mod coexistence;
+mod config_file;
+mod durations;
+mod exit;
+mod identity;
 mod loading;
+mod matching;
+mod output;
+mod records;
+mod sampling;
+mod weaving;
+
+use std::collections::BTreeMap;
+
+/// The map that [`sandweft_tests::Records`] gives for these counts.
+fn counts<const N: usize>(pairs: [(&str, u64); N]) -> BTreeMap<String, u64> {
+    pairs.into_iter().map(|(key, count)| (key.to_owned(), count)).collect()
+}

@@ -1,0 +1,70 @@
+//! However the JVM ends, the last interval arrives and the exit code is the application's.
+
+use std::os::unix::process::ExitStatusExt;
+
+use sandweft_tests::{Java, Jdk, Loading, Output, Process, Signal, jdks};
+
+fn serve_one(java: Java, request: &str) -> Process {
+    let mut process = java.profile("durationProfiling=app.Serve.handle").start();
+    process.send_line(request);
+    process.wait_for_line(request);
+    process
+}
+
+#[track_caller]
+fn assert_flushed(run: &Output, code: i32) {
+    assert_eq!(run.status.code(), Some(code));
+    assert_eq!(run.records().calls("app.Serve.handle"), 1);
+    assert_eq!(run.records().last("AgentStatus")["final"], true);
+    assert!(run.logs().is_empty());
+}
+
+#[test]
+fn by_return_exit_halt_or_exception() {
+    for jdk in jdks() {
+        for (request, code) in [("return", 0), ("exit", 3), ("halt", 4), ("throw", 1)] {
+            assert_flushed(&serve_one(Java::new("app.Serve").on(jdk), request).finish(), code);
+        }
+    }
+}
+
+#[test]
+fn by_sigterm() {
+    for jdk in jdks() {
+        for loading in Loading::BOTH {
+            let process = serve_one(Java::new("app.Serve").on(jdk).loading(loading), "tea");
+            assert_flushed(&process.stop(Signal::TERM), 143);
+        }
+    }
+}
+
+#[test]
+fn under_the_concurrent_collectors() {
+    for collector in ["-XX:+UseZGC", "-XX:+UseShenandoahGC"] {
+        let serve = Java::new("app.Serve").on(Jdk::default().max(Jdk(17))).options([collector, "-Xmx64m"]);
+        assert_flushed(&serve_one(serve, "exit").finish(), 3);
+    }
+}
+
+#[test]
+fn with_the_heap_full() {
+    for jdk in jdks() {
+        let run = Java::new("app.Hoard")
+            .on(jdk)
+            .option("-Xmx16m")
+            .profile("durationProfiling=app.Hoard.fill")
+            .output();
+        assert_eq!(run.status.code(), Some(1));
+        assert_eq!(run.records().errors("app.Hoard.fill"), 1);
+        assert_eq!(run.records().last("AgentStatus")["final"], true);
+    }
+}
+
+#[test]
+fn a_killed_process_can_be_told_from_a_finished_one() {
+    let mut process = Java::new("app.Serve").profile("metricInterval=50").start();
+    process.wait_until("a status", |process| !process.records().all("AgentStatus").is_empty());
+    let run = process.stop(Signal::KILL);
+    assert_eq!(run.status.signal(), Some(9));
+    assert_eq!(run.records().last("AgentStatus")["final"], false);
+}
