@@ -175,12 +175,16 @@ impl Java {
     }
 
     pub fn start(self) -> Process {
+        self.into_cmd().start()
+    }
+
+    pub fn into_cmd(self) -> Cmd {
         let line = self.command_line();
         let folder = self.folder.unwrap_or_default();
         for (name, contents) in &self.files {
             folder.write(name, contents);
         }
         let cmd = Cmd::new(&line[0]).args(&line[1..]).in_folder(&folder).timeout(self.timeout);
-        self.env.iter().fold(cmd, |cmd, (name, value)| cmd.env(name, value)).start()
+        self.env.iter().fold(cmd, |cmd, (name, value)| cmd.env(name, value))
     }
 }

@@ -4,13 +4,13 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::NamedTempFile;
 
 use crate::wait::poll;
-use crate::{Folder, PATIENCE, Records, tools};
+use crate::{Folder, PATIENCE, Records, Usage, tools};
 
 /// The `sandweft` command.
 pub fn cli(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
@@ -73,6 +73,21 @@ impl Cmd {
     }
 
     pub fn start(mut self) -> Process {
+        let (child, [stdout, stderr]) = self.spawn();
+        Process { child, cmd: self, stdout, stderr, lines_read: 0 }
+    }
+
+    /// Runs to the end, with no time-out and no polling, and says what that took.
+    pub fn measure(mut self) -> (Output, Usage) {
+        let start = Instant::now();
+        let (child, files) = self.spawn();
+        let (status, usage) = Usage::wait(child, start);
+        let [stdout, stderr] = files.map(|file| text_of(&file));
+        (Output { status, stdout, stderr, folder: self.folder }, usage)
+    }
+
+    /// The child, with the files of its stdout and stderr.
+    fn spawn(&mut self) -> (Child, [NamedTempFile; 2]) {
         // Files, unlike pipes, never fill up and need no thread to drain them.
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("create a file for output"));
         let [to_stdout, to_stderr] = [&stdout, &stderr].map(|file| file.reopen().expect("open it again"));
@@ -82,7 +97,7 @@ impl Cmd {
             .stdout(to_stdout)
             .stderr(to_stderr);
         let child = self.command.spawn().unwrap_or_else(|error| panic!("start {:?}: {error}", self.command));
-        Process { child, cmd: self, stdout, stderr, lines_read: 0 }
+        (child, [stdout, stderr])
     }
 }
 
