@@ -1,0 +1,141 @@
+//! The arguments of a native hook, as the JVM passes them.
+//!
+//! These types cannot be made in Rust, so holding one proves that the JVM made it for the running
+//! call. Any Java code can call a hook with any object, so each use checks the object's class,
+//! unless the hook's Java signature already fixes it.
+
+use std::marker::PhantomData;
+use std::ptr;
+use std::sync::OnceLock;
+
+use jni::ids::JMethodID;
+use jni::objects::{JClass, JObject};
+use jni::refs::Global;
+use jni::sys::{self, jobject};
+use jni::{Env, jni_sig, jni_str};
+
+use crate::Result;
+use crate::vm::with_env;
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HookEnv<'call>(*mut sys::JNIEnv, PhantomData<&'call ()>);
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HookRef<'call>(jobject, PhantomData<&'call ()>);
+
+impl HookRef<'_> {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+}
+
+struct Known {
+    string: Global<JClass<'static>>,
+    chars: Global<JClass<'static>>,
+    to_string: JMethodID,
+}
+
+static KNOWN: OnceLock<Known> = OnceLock::new();
+
+/// Calls a JNI function. The caller's `unsafe` block answers for the arguments.
+macro_rules! jni {
+    ($env:expr, $version:ident . $function:ident $(, $argument:expr)*) => {
+        ((**$env.0).$version.$function)($env.0 $(, $argument)*)
+    };
+}
+
+impl<'call> HookEnv<'call> {
+    /// Looks up what hooks need, so that they never have to.
+    pub fn prepare(env: &mut Env) -> Result<()> {
+        let mut global = |name| env.find_class(name).and_then(|class| env.new_global_ref(class));
+        let (string, chars) = (global(jni_str!("java/lang/String"))?, global(jni_str!("[C"))?);
+        let to_string = env.get_method_id(
+            jni_str!("java/lang/Object"),
+            jni_str!("toString"),
+            jni_sig!("()Ljava/lang/String;"),
+        )?;
+        KNOWN.get_or_init(|| Known { string, chars, to_string });
+        Ok(())
+    }
+
+    /// The whole of JNI, for natives that are not hot. `body` also gets `argument` as an object.
+    pub fn with_env<T>(self, argument: HookRef<'call>, body: impl FnOnce(&mut Env, &JObject) -> T) -> T {
+        // SAFETY: both were made by the JVM for this call on this thread.
+        unsafe {
+            with_env(self.0, |env| {
+                let argument = JObject::from_raw(env, argument.0);
+                body(env, &argument)
+            })
+        }
+    }
+
+    fn is_instance(self, value: HookRef, class: impl FnOnce(&Known) -> &Global<JClass<'static>>) -> bool {
+        // SAFETY: both references are live.
+        !value.is_null()
+            && KNOWN
+                .get()
+                .is_some_and(|known| unsafe { jni!(self, v1_1.IsInstanceOf, value.0, class(known).as_raw()) })
+    }
+
+    /// If `value` is a string, replaces `units` with its first `limit` UTF-16 units and returns true.
+    #[inline]
+    pub fn read_string(self, value: HookRef, limit: usize, units: &mut Vec<u16>) -> bool {
+        let is_string = self.is_instance(value, |known| &known.string);
+        if is_string {
+            // SAFETY: it is a string, and the region lies inside it.
+            unsafe {
+                let length = jni!(self, v1_1.GetStringLength, value.0);
+                fill(units, length, limit, |length, out| {
+                    jni!(self, v1_2.GetStringRegion, value.0, 0, length, out)
+                });
+            }
+        }
+        is_string
+    }
+
+    /// As [`Self::read_string`], for a `char[]`.
+    pub fn read_chars(self, value: HookRef, limit: usize, units: &mut Vec<u16>) -> bool {
+        let is_chars = self.is_instance(value, |known| &known.chars);
+        if is_chars {
+            // SAFETY: it is a char array, and the region lies inside it.
+            unsafe {
+                let length = jni!(self, v1_1.GetArrayLength, value.0);
+                fill(units, length, limit, |length, out| {
+                    jni!(self, v1_1.GetCharArrayRegion, value.0, 0, length, out)
+                });
+            }
+        }
+        is_chars
+    }
+
+    /// Runs the application's `toString`; null gives null. If it throws, the exception is swallowed.
+    pub fn call_to_string(self, value: HookRef<'call>) -> Option<HookRef<'call>> {
+        if value.is_null() {
+            return Some(value);
+        }
+        let to_string = KNOWN.get()?.to_string.into_raw();
+        // SAFETY: every object has this method, which takes no arguments.
+        unsafe {
+            let text = jni!(self, v1_1.CallObjectMethodA, value.0, to_string, ptr::null());
+            if jni!(self, v1_2.ExceptionCheck) {
+                jni!(self, v1_1.ExceptionClear);
+                return None;
+            }
+            Some(HookRef(text, PhantomData))
+        }
+    }
+}
+
+/// # Safety
+/// `copy` writes as many units as it is told to.
+#[inline]
+unsafe fn fill(units: &mut Vec<u16>, length: i32, limit: usize, copy: impl FnOnce(i32, *mut u16)) {
+    let length = (length as usize).min(limit);
+    units.clear();
+    units.reserve(length);
+    copy(length as i32, units.as_mut_ptr());
+    // SAFETY: by the contract above.
+    unsafe { units.set_len(length) };
+}
