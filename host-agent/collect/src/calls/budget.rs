@@ -1,0 +1,69 @@
+//! Bounds the memory of all threads' buffers together.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Past this the agent is asked to drain early.
+const DRAIN_ABOVE_BYTES: usize = 8 << 20;
+/// Past this, whatever needs new room is dropped and counted.
+const MAX_BYTES: usize = 64 << 20;
+
+static ON_PRESSURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+
+/// Sets how to ask for an early drain. It runs on application threads, so it must not wait.
+pub fn on_pressure(request_drain: impl Fn() + Send + Sync + 'static) {
+    ON_PRESSURE.get_or_init(|| Box::new(request_drain));
+}
+
+pub struct Budget(AtomicUsize);
+
+impl Budget {
+    pub const fn new() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+}
+
+/// One buffer's part of a budget, given back when it is dropped.
+pub struct Share {
+    budget: &'static Budget,
+    bytes: usize,
+}
+
+impl Share {
+    pub fn of(budget: &'static Budget) -> Self {
+        Self { budget, bytes: 0 }
+    }
+
+    pub fn grow(&mut self, bytes: usize) -> bool {
+        let grown = |used: usize| Some(used + bytes).filter(|&total| total <= MAX_BYTES);
+        let before = self.budget.0.fetch_update(Relaxed, Relaxed, grown);
+        if !before.is_ok_and(|used| used + bytes <= DRAIN_ABOVE_BYTES)
+            && let Some(request_drain) = ON_PRESSURE.get()
+        {
+            request_drain();
+        }
+        self.bytes += before.map_or(0, |_| bytes);
+        before.is_ok()
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.budget.0.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_is_refused_at_the_limit_and_comes_back_with_a_drain() {
+        static BUDGET: Budget = Budget::new();
+        let (mut first, mut second) = (Share::of(&BUDGET), Share::of(&BUDGET));
+        assert!(first.grow(MAX_BYTES));
+        assert!(!second.grow(1));
+        drop(first);
+        assert!(second.grow(MAX_BYTES));
+    }
+}

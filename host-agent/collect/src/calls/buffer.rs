@@ -1,0 +1,145 @@
+//! One thread's tallies since the last drain.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use sandweft_pipeline::durations::{Tally, bucket};
+
+use super::budget::{Budget, Share};
+
+// Apart, so that a flood of distinct arguments costs no timed call its place.
+static DURATIONS_BUDGET: Budget = Budget::new();
+static ARGUMENTS_BUDGET: Budget = Budget::new();
+
+/// A hash table may have this many slots per entry just after it has grown.
+const TABLE_SLACK: usize = 2;
+
+/// An argument as a hook sees it. It becomes text later, off the application's threads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Value<'a> {
+    Null,
+    Bits(i64),
+    Text(&'a [u16]),
+}
+
+enum OwnedValue {
+    Null,
+    Bits(i64),
+    Text(Box<[u16]>),
+}
+
+impl OwnedValue {
+    #[inline]
+    fn borrowed(&self) -> Value<'_> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bits(bits) => Value::Bits(*bits),
+            Self::Text(units) => Value::Text(units),
+        }
+    }
+}
+
+struct ArgumentCount {
+    site: u32,
+    value: OwnedValue,
+    count: u64,
+}
+
+/// A site, whether the call threw, and the bucket of its duration. One tally per key gives count,
+/// sum, extremes, errors and percentiles for the price of one look-up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct DurationKey(u64);
+
+impl DurationKey {
+    const THREW: u64 = 1 << 16;
+
+    #[inline(always)]
+    fn new(site: u32, threw: bool, ticks: u64) -> Self {
+        Self(u64::from(site) << 17 | if threw { Self::THREW } else { 0 } | u64::from(bucket(ticks)))
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
+    }
+}
+
+pub struct Buffer {
+    durations: HashTable<(DurationKey, Tally)>,
+    durations_share: Share,
+    arguments: HashTable<ArgumentCount>,
+    arguments_share: Share,
+    /// Seeded, because argument values may come from outside.
+    hasher: RandomState,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self {
+            durations: HashTable::new(),
+            durations_share: Share::of(&DURATIONS_BUDGET),
+            arguments: HashTable::new(),
+            arguments_share: Share::of(&ARGUMENTS_BUDGET),
+            hasher: RandomState::default(),
+        }
+    }
+}
+
+impl Buffer {
+    /// Returns false if there was no room.
+    #[inline(always)]
+    pub fn add_duration(&mut self, site: u32, threw: bool, ticks: u64) -> bool {
+        let key = DurationKey::new(site, threw, ticks);
+        match self.durations.find_mut(key.hash(), |(held, _)| *held == key) {
+            Some((_, tally)) => {
+                tally.merge(Tally::of(ticks));
+                true
+            }
+            None => self.insert_duration(key, ticks),
+        }
+    }
+
+    #[cold]
+    fn insert_duration(&mut self, key: DurationKey, ticks: u64) -> bool {
+        let has_room = self.durations_share.grow(TABLE_SLACK * size_of::<(DurationKey, Tally)>());
+        if has_room {
+            self.durations.insert_unique(key.hash(), (key, Tally::of(ticks)), |(key, _)| key.hash());
+        }
+        has_room
+    }
+
+    /// Returns false if there was no room.
+    #[inline]
+    pub fn add_argument(&mut self, site: u32, value: Value) -> bool {
+        let hash = self.hasher.hash_one((site, value));
+        if let Some(held) =
+            self.arguments.find_mut(hash, |held| held.site == site && held.value.borrowed() == value)
+        {
+            held.count += 1;
+            return true;
+        }
+        let text_bytes = if let Value::Text(units) = value { size_of_val(units) } else { 0 };
+        let has_room = self.arguments_share.grow(TABLE_SLACK * size_of::<ArgumentCount>() + text_bytes);
+        if has_room {
+            let value = match value {
+                Value::Null => OwnedValue::Null,
+                Value::Bits(bits) => OwnedValue::Bits(bits),
+                Value::Text(units) => OwnedValue::Text(units.into()),
+            };
+            let rehash = |held: &ArgumentCount| self.hasher.hash_one((held.site, held.value.borrowed()));
+            self.arguments.insert_unique(hash, ArgumentCount { site, value, count: 1 }, rehash);
+        }
+        has_room
+    }
+
+    pub fn durations(&self) -> impl Iterator<Item = (u32, bool, Tally)> {
+        self.durations
+            .iter()
+            .map(|&(key, tally)| ((key.0 >> 17) as u32, key.0 & DurationKey::THREW != 0, tally))
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = (u32, Value<'_>, u64)> {
+        self.arguments.iter().map(|held| (held.site, held.value.borrowed(), held.count))
+    }
+}

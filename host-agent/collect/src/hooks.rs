@@ -1,0 +1,67 @@
+//! The native methods of `java.lang.SandweftHooks`, which woven code calls on application threads.
+#![allow(unsafe_code, reason = "the JVM finds natives by their unmangled names")]
+
+use sandweft_jvm::{HookEnv, HookRef, contain};
+use sandweft_weaver::Hook;
+
+use crate::{calls, clock};
+
+pub const CLASS: &str = "java/lang/SandweftHooks";
+
+pub(crate) const ENTER: Hook = Hook { class: CLASS, name: "enter" };
+pub(crate) const RETURNED: Hook = Hook { class: CLASS, name: "returned" };
+pub(crate) const THREW: Hook = Hook { class: CLASS, name: "threw" };
+pub(crate) const CALL: Hook = Hook { class: CLASS, name: "call" };
+pub(crate) const PRIMITIVE_ARGUMENT: Hook = Hook { class: CLASS, name: "primitiveArgument" };
+pub(crate) const CHARS_ARGUMENT: Hook = Hook { class: CLASS, name: "charsArgument" };
+pub(crate) const OBJECT_ARGUMENT: Hook = Hook { class: CLASS, name: "objectArgument" };
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_enter(_: HookEnv, _: HookRef) -> u64 {
+    clock::ticks()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_returned(_: HookEnv, _: HookRef, entered: u64, site: u32) {
+    contain(|| calls::record_duration(site, false, clock::ticks().saturating_sub(entered)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_threw(_: HookEnv, _: HookRef, entered: u64, site: u32) {
+    contain(|| calls::record_duration(site, true, clock::ticks().saturating_sub(entered)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_call(_: HookEnv, _: HookRef, site: u32) {
+    contain(|| calls::record_primitive(site, 0));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_primitiveArgument(
+    _: HookEnv,
+    _: HookRef,
+    bits: i64,
+    site: u32,
+) {
+    contain(|| calls::record_primitive(site, bits));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_charsArgument<'call>(
+    env: HookEnv<'call>,
+    _: HookRef,
+    chars: HookRef<'call>,
+    site: u32,
+) {
+    contain(|| calls::record_chars(env, site, chars));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_objectArgument<'call>(
+    env: HookEnv<'call>,
+    _: HookRef,
+    value: HookRef<'call>,
+    site: u32,
+) {
+    contain(|| calls::record_object(env, site, value));
+}

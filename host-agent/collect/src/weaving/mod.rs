@@ -1,0 +1,127 @@
+//! Decides what is woven. Each feature is an [`Advisor`]; one weave, always from a class's original
+//! bytes, serves them all, so taking an advisor away takes its code out again.
+
+mod intrinsics;
+mod plan;
+mod tally;
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use sandweft_jvm::{Capability, ClassFile, Env, Event, JClass, Result, Vm, caught};
+use sandweft_weaver::Class;
+
+pub use self::plan::{ClassPlan, MethodPlan};
+pub use self::tally::Tally;
+use crate::{hooks, own_cost};
+
+/// A feature that wants code in methods. It is called on the thread that loads a class, so it must
+/// not run Java code, do I/O or wait.
+pub trait Advisor: Send + Sync {
+    /// A cheap test of a class's name, with dots or slashes, before its bytes are parsed.
+    fn wants(&self, class_name: &str) -> bool;
+    fn advise(&self, class: &Class, plan: &mut ClassPlan);
+}
+
+pub struct Weaving {
+    vm: Vm,
+    advisors: RwLock<Arc<[Arc<dyn Advisor>]>>,
+    /// Changes are made one at a time, so that the class-file event is on exactly while it is needed.
+    changing: Mutex<()>,
+    pub tally: Tally,
+}
+
+impl Weaving {
+    pub fn new(vm: Vm) -> Self {
+        Self { vm, advisors: RwLock::default(), changing: Mutex::default(), tally: Tally::default() }
+    }
+
+    /// Takes `old` out and puts `new` in, for classes that are loaded and for those to come.
+    pub fn replace(
+        &self,
+        env: &mut Env,
+        old: Option<Arc<dyn Advisor>>,
+        new: Option<Arc<dyn Advisor>>,
+    ) -> Result<()> {
+        let changed: Vec<&Arc<dyn Advisor>> = old.iter().chain(&new).collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let _changing = self.changing.lock();
+        self.vm.require(Capability::Retransform)?;
+        let current = self.advisors.read().clone();
+        let kept =
+            current.iter().filter(|advisor| !old.as_ref().is_some_and(|old| Arc::ptr_eq(old, advisor)));
+        let advisors: Arc<[_]> = kept.chain(&new).cloned().collect();
+        *self.advisors.write() = advisors.clone();
+        self.vm.enable(Event::ClassFile, !advisors.is_empty())?;
+        caught(env, |env| {
+            let loaded = self.vm.loaded_classes(env)?;
+            let affected = |class: &&JClass| {
+                let wanted = |name: String| changed.iter().any(|advisor| advisor.wants(&name));
+                self.vm.class_name(class).is_ok_and(wanted) && self.vm.is_modifiable(class)
+            };
+            self.retransform(&loaded.iter().filter(affected).collect::<Vec<_>>());
+            Ok(())
+        })
+    }
+
+    /// One refused class fails its whole batch, so a failed batch is halved until it is found.
+    fn retransform(&self, classes: &[&JClass]) {
+        if classes.is_empty() {
+            return;
+        }
+        let Err(error) = self.vm.retransform(classes) else { return };
+        if let [class] = classes {
+            let name = self.vm.class_name(class).unwrap_or_default();
+            self.tally.skipped(|| format!("{name}: the JVM refused to change the class ({error})"));
+        } else {
+            let (first, second) = classes.split_at(classes.len() / 2);
+            self.retransform(first);
+            self.retransform(second);
+        }
+    }
+
+    /// The class-file event.
+    pub fn weave(&self, file: &ClassFile) -> Option<Vec<u8>> {
+        let advisors = self.advisors.read().clone();
+        let wanted = |name: &str| name != hooks::CLASS && advisors.iter().any(|advisor| advisor.wants(name));
+        if !file.name.is_none_or(wanted) {
+            return None;
+        }
+        let _meter = own_cost::Meter::start();
+        let class = match (Class::parse(file.bytes), file.name) {
+            (Ok(class), _) => class,
+            (Err(error), Some(name)) => {
+                self.tally.skipped(|| format!("{}: {error}", name.replace('/', ".")));
+                return None;
+            }
+            (Err(_), None) => return None,
+        };
+        let name = class.name();
+        let mut plan = ClassPlan::new(class.methods().len());
+        for advisor in advisors.iter().filter(|advisor| advisor.wants(&name)) {
+            advisor.advise(&class, &mut plan);
+        }
+
+        let mut weaver = class.weaver();
+        let mut woven = 0;
+        for (position, plan) in plan.into_methods() {
+            let method = &class.methods()[position];
+            let outcome = plan.into_advice().and_then(|advice| {
+                if file.in_boot_loader && intrinsics::is_intrinsic(self.vm, &name, method) {
+                    return Err("the JIT replaces it with an intrinsic, so its calls cannot be seen".into());
+                }
+                weaver.weave(method, &advice).map_err(|skip| skip.to_string())
+            });
+            match outcome {
+                Ok(()) => woven += 1,
+                Err(reason) => {
+                    self.tally.skipped(|| format!("{}.{}: {reason}", name.replace('/', "."), method.name()))
+                }
+            }
+        }
+        self.tally.woven(woven);
+        weaver.finish()
+    }
+}
