@@ -44,6 +44,11 @@ impl MethodPattern {
     }
 }
 
+/// Whether the whole of `name` matches `pattern`, in which `*` is any text. Dots and slashes are alike.
+pub fn matches_wildcards(pattern: &str, name: &str) -> bool {
+    matches_whole(pattern.as_bytes(), name.as_bytes())
+}
+
 fn same_byte(left: u8, right: u8) -> bool {
     left == right || matches!((left, right), (b'.', b'/') | (b'/', b'.'))
 }
