@@ -38,7 +38,7 @@ pub struct Grants {
     /// Record types that carry application values, which a reporter gets only when they are named here.
     pub records: Vec<RecordKind>,
     /// The options that a config provider may set. `graphite.*` covers a group.
-    pub set: Vec<String>,
+    pub keys: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ const FIELDS: &[(&str, Setter)] = &[
     ("allow.env", |plugin, text, _, first| add(&mut plugin.allow.env, first, text, |name| Ok(name.into()))),
     ("allow.stdout", |plugin, text, _, _| parse_bool(text).map(|on| plugin.allow.stdout = on)),
     ("allow.records", |plugin, text, _, first| add(&mut plugin.allow.records, first, text, record_kind)),
-    ("allow.set", |plugin, text, _, first| add(&mut plugin.allow.set, first, text, |key| Ok(key.into()))),
+    ("allow.keys", |plugin, text, _, first| add(&mut plugin.allow.keys, first, text, |key| Ok(key.into()))),
     ("limits.memory", |plugin, text, _, _| size(text).map(|bytes| plugin.limits.memory = bytes)),
     ("limits.call", |plugin, text, _, _| positive_duration(text).map(|time| plugin.limits.call = time)),
 ];

@@ -138,7 +138,7 @@ fn secret_after(text: &str, floor: usize, at: usize) -> Option<Range<usize>> {
     let key_start = floor + padded.len() - key.len();
     let start = text.len() - after.trim_start_matches(' ').len();
     let Some(&opener) = text.as_bytes()[..key_start].last() else {
-        return Some(at + 1..text.len());
+        return Some(start..text.len());
     };
     Some(quoted(text, start).unwrap_or_else(|| start..start + bare_length(&text[start..], opener, sign)))
 }

@@ -112,16 +112,31 @@ impl<'a> Resolver<'a> {
         self.config_file_named |= key == "configFile";
         let is_list = OPTIONS.iter().any(|option| option.key == key && option.is_list);
         for typed in &entry.values {
+            let typed = self.without_bare_key(entry, typed);
             match self.expand(typed, &entry.origin) {
                 Ok(text) if is_list && !text.trim().is_empty() => {
                     for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
                         // What came from the environment may be a secret.
-                        self.take(entry, item, if text == *typed { item } else { typed });
+                        self.take(entry, item, if text == typed { item } else { typed });
                     }
                 }
                 Ok(text) => self.take(entry, &text, typed),
                 Err(reason) => self.refuse(entry, typed, &reason),
             }
+        }
+    }
+
+    /// `outputDir=out,enableRolling` lacks a value; it does not name a folder with a comma.
+    fn without_bare_key(&mut self, entry: &Entry, typed: &'a str) -> &'a str {
+        match typed.rsplit_once(',').map(|(value, last)| (value, last.trim())) {
+            Some((value, key))
+                if entry.origin == Origin::OptionString && self.bundled_keys.contains(&key) =>
+            {
+                let message = format!("`{key}`: needs a value; write `{key}=VALUE`");
+                self.problems.push(Problem::at(&entry.origin, message));
+                value
+            }
+            _ => typed,
         }
     }
 
@@ -140,11 +155,11 @@ impl<'a> Resolver<'a> {
                 Err("a config provider may not set this; put it in the config file".into())
             }
             Origin::Provider { name } if !names::is_bundled(name) => {
-                let granted = self.config.plugins.get(name).map_or(&[][..], |plugin| &plugin.allow.set);
+                let granted = self.config.plugins.get(name).map_or(&[][..], |plugin| &plugin.allow.keys);
                 if granted.iter().any(|grant| covers(grant, &entry.key)) {
                     return Ok(());
                 }
-                Err(format!("not granted; to allow it, add it to `plugins.{name}.allow.set`"))
+                Err(format!("not granted; to allow it, add it to `plugins.{name}.allow.keys`"))
             }
             _ => Ok(()),
         }
