@@ -60,6 +60,10 @@ impl<'a> Instruction<'a> {
         matches!(self.bytes[0], INVOKEVIRTUAL..=INVOKEDYNAMIC)
     }
 
+    pub fn is_branch(&self) -> bool {
+        matches!(self.bytes[0], IFEQ..=JSR | IFNULL..=JSR_W)
+    }
+
     pub fn is_switch(&self) -> bool {
         matches!(self.bytes[0], TABLESWITCH | LOOKUPSWITCH)
     }
@@ -126,6 +130,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// The stack slots popped and pushed.
+    #[inline]
     pub fn stack_effect(&self, pool: &Pool) -> Result<(usize, usize), Malformed> {
         let slots = |value: Option<FieldType>| value.map_or(0, |value| value.kind().slots());
         Ok(match self.opcode() {

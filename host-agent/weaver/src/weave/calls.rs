@@ -26,15 +26,21 @@ pub struct Assembler<'w, 'a> {
     original: &'w Original<'a>,
     locals: &'w Locals,
     constants: &'w mut Constants<'a>,
-    descriptor: Vec<u8>,
+    /// A buffer for the descriptor of the call in hand.
+    pub descriptor: Vec<u8>,
     pub max_stack: usize,
     pub max_locals: usize,
 }
 
 impl<'w, 'a> Assembler<'w, 'a> {
-    pub fn new(original: &'w Original<'a>, locals: &'w Locals, constants: &'w mut Constants<'a>) -> Self {
+    pub fn new(
+        original: &'w Original<'a>,
+        locals: &'w Locals,
+        constants: &'w mut Constants<'a>,
+        descriptor: Vec<u8>,
+    ) -> Self {
         let (max_stack, max_locals) = (original.code.max_stack, locals.end);
-        Self { original, locals, constants, descriptor: Vec::with_capacity(128), max_stack, max_locals }
+        Self { original, locals, constants, descriptor, max_stack, max_locals }
     }
 
     pub fn write(&mut self, out: &mut Vec<u8>, calls: &[Call], place: Place) -> Result<(), Skip> {

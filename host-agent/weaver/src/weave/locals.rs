@@ -42,19 +42,21 @@ impl Locals {
         }
         // A handler for the code before `super(...)` verifies only if its frame holds the uninitialised `this`.
         let for_handler = (original.must_call_super && !advice.on_throw.is_empty()).then_some(Value::This);
-        for value in advice.late_values().chain(for_handler) {
-            let Some(local) = argument(original, value).filter(|_| locals.get(value).is_none()) else {
-                continue;
-            };
-            if survives(original, local) {
-                locals.kept.push(Kept { value, local, copied_from: None });
-            } else {
-                locals.add(value, local.kind, Some(local));
-            }
-        }
+        advice.late_values().chain(for_handler).for_each(|value| locals.keep_argument(original, value));
         count(locals.end, "local variables")?;
         locals.kept.sort_unstable_by_key(|kept| kept.local.slot);
         Ok(locals)
+    }
+
+    fn keep_argument(&mut self, original: &Original, value: Value) {
+        match argument(original, value) {
+            Some(_) if self.get(value).is_some() => {}
+            Some(local) if survives(original, local) => {
+                self.kept.push(Kept { value, local, copied_from: None })
+            }
+            Some(local) => self.add(value, local.kind, Some(local)),
+            None => {}
+        }
     }
 
     fn add(&mut self, value: Value, kind: Kind, copied_from: Option<Local>) {

@@ -15,6 +15,7 @@ use self::body::Body;
 use self::constants::Constants;
 use self::locals::Locals;
 use self::original::Original;
+use self::stack_map::StackMap;
 use crate::bytes::Put;
 use crate::error::{Budget, count};
 use crate::read::attribute::Attribute;
@@ -27,6 +28,8 @@ const PREAMBLE: usize = 8;
 pub struct Weaver<'a> {
     class: &'a Class<'a>,
     constants: Constants<'a>,
+    body: Body,
+    stack_map: StackMap,
     /// The new `Code` attributes, end to end.
     woven: Vec<u8>,
     /// One for each method of the class, once any is woven.
@@ -44,6 +47,8 @@ impl<'a> Weaver<'a> {
         Self {
             class,
             constants: Constants::after(class.pool.count()),
+            body: Body::default(),
+            stack_map: StackMap::default(),
             woven: Vec::new(),
             replacements: Vec::new(),
         }
@@ -81,24 +86,23 @@ impl<'a> Weaver<'a> {
         advice: &Advice,
     ) -> Result<(), Skip> {
         let budget = &mut Budget::new();
-        let constants = &mut self.constants;
+        let Self { constants, body, stack_map, woven, .. } = self;
         let original = Original::decode(self.class, method, code.body, budget)?;
         let locals = Locals::plan(&original, advice)?;
-        let body = Body::build(&original, &locals, advice, constants, budget)?;
+        body.build(&original, &locals, advice, constants, budget)?;
 
-        self.woven.reserve(2 * code.body.len() + 128);
-        self.woven.put_attribute(code.name_index, |out| {
+        woven.reserve(2 * code.body.len() + 128);
+        woven.put_attribute(code.name_index, |out| {
             out.put_u16(count(body.max_stack, "stack slots")?);
             out.put_u16(count(body.max_locals, "local variables")?);
             out.extend_from_slice(&(body.bytecode.len() as u32).to_be_bytes());
             out.extend_from_slice(&body.bytecode);
-            let handler_rows = tables::write_exceptions(out, &original, &body)?;
+            let handler_rows = tables::write_exceptions(out, &original, body)?;
 
             let count_at = out.len();
             out.put_u16(0);
-            let attributes =
-                usize::from(stack_map::write(out, &original, &locals, &body, constants, budget)?)
-                    + tables::write_attributes(out, &original, &body, &handler_rows)?;
+            let attributes = usize::from(stack_map.write(out, &original, &locals, body, constants, budget)?)
+                + tables::write_attributes(out, &original, body, &handler_rows)?;
             out.patch(count_at, &count(attributes, "attributes")?.to_be_bytes());
             Ok(())
         })

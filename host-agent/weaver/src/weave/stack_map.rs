@@ -10,42 +10,53 @@ use crate::error::{Budget, count};
 use crate::read::frames::{FULL, Item, SAME_EXTENDED, SAME_LOCALS_ONE_ITEM, SAME_LOCALS_ONE_ITEM_EXTENDED};
 use crate::read::instruction::BAD_OFFSET;
 
-/// Writes the attribute if the method needs one, and says whether it did.
-pub fn write<'a>(
-    out: &mut Vec<u8>,
-    original: &Original<'a>,
-    locals: &Locals,
-    body: &Body,
-    constants: &mut Constants<'a>,
-    budget: &mut Budget,
-) -> Result<bool, Skip> {
-    let frames = original.frames.iter().len() + body.landings.len();
-    if frames == 0 || original.major_version < FRAMES_OPTIONAL {
-        return Ok(false);
-    }
-    out.put_attribute(constants.stack_map_name()?, |out| {
-        out.put_u16(count(frames, "stack map frames")?);
-        let mut encoder = Encoder { out, original, body, constants, next_offset: 0 };
-        let (mut previous, mut current) = (Vec::with_capacity(locals.end), Vec::with_capacity(locals.end));
-        previous.extend_from_slice(&original.arguments);
-        let mut write = |offset, current: &mut Vec<Item>, stack: &[Item]| {
-            budget.spend(current.len())?;
-            encoder.frame(offset, &previous, current, stack)?;
-            std::mem::swap(&mut previous, current);
+/// Holds the locals of two frames, in buffers that serve one method after another.
+#[derive(Default)]
+pub struct StackMap {
+    previous: Vec<Item>,
+    current: Vec<Item>,
+}
+
+impl StackMap {
+    /// Writes the attribute if the method needs one, and says whether it did.
+    pub fn write<'a>(
+        &mut self,
+        out: &mut Vec<u8>,
+        original: &Original<'a>,
+        locals: &Locals,
+        body: &Body,
+        constants: &mut Constants<'a>,
+        budget: &mut Budget,
+    ) -> Result<bool, Skip> {
+        let frames = original.frames.iter().len() + body.landings.len();
+        if frames == 0 || original.major_version < FRAMES_OPTIONAL {
+            return Ok(false);
+        }
+        out.put_attribute(constants.stack_map_name()?, |out| {
+            out.put_u16(count(frames, "stack map frames")?);
+            let mut encoder = Encoder { out, original, body, constants, next_offset: 0 };
+            let Self { previous, current } = self;
             current.clear();
+            previous.clone_from(&original.arguments);
+            let mut write = |offset, current: &mut Vec<Item>, stack: &[Item]| {
+                budget.spend(current.len())?;
+                encoder.frame(offset, previous, current, stack)?;
+                std::mem::swap(previous, current);
+                current.clear();
+                Ok::<(), Skip>(())
+            };
+            for frame in original.frames.iter() {
+                locals.extend_frame(frame, current)?;
+                write(body.relocate(frame.offset)?, current, frame.stack)?;
+            }
+            for landing in &body.landings {
+                locals.woven_frame(landing.before_super, current);
+                write(landing.offset, current, landing.stack.as_slice())?;
+            }
             Ok::<(), Skip>(())
-        };
-        for frame in original.frames.iter() {
-            locals.extend_frame(frame, &mut current)?;
-            write(body.relocate(frame.offset)?, &mut current, frame.stack)?;
-        }
-        for landing in &body.landings {
-            locals.woven_frame(landing.before_super, &mut current);
-            write(landing.offset, &mut current, landing.stack.as_slice())?;
-        }
-        Ok::<(), Skip>(())
-    })?;
-    Ok(true)
+        })?;
+        Ok(true)
+    }
 }
 
 struct Encoder<'w, 'a> {

@@ -81,7 +81,7 @@ fn lines(out: &mut Vec<u8>, mut reader: Reader, body: &Body) -> Result<(), Skip>
     let has_entry = body.relocate(0)? != 0;
     let entry_row = rows.iter().find(|row| has_entry && column(row, 0) == 0);
     out.put_u16(count(rows.len() + entry_row.iter().len(), "line numbers")?);
-    out.extend(entry_row.into_iter().flatten());
+    out.extend_from_slice(entry_row.map_or(&[], |row| row));
     for row in rows {
         out.put_u16(body.relocate(column(row, 0).into())? as u16);
         out.put_u16(column(row, 1));
