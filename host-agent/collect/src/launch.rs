@@ -4,11 +4,16 @@ use jni::jni_str;
 use sandweft_jvm::{Calls, Env, Result, Vm, caught};
 use sandweft_pipeline::identity::Launch;
 
+use crate::container::Container;
+
 pub fn read(vm: Vm, env: &mut Env) -> Launch {
     let raw = std::fs::read("/proc/self/cmdline").unwrap_or_default();
     let command_line: Vec<String> =
         String::from_utf8_lossy(&raw).split_terminator('\0').map(str::to_owned).collect();
+    let container = Container::of_this_process();
     Launch {
+        memory_limit_bytes: container.memory_limit(),
+        cpu_quota: container.cpu_quota(),
         pid: std::process::id(),
         host_name: rustix::system::uname().nodename().to_str().ok().map(str::to_owned),
         jvm_arguments: caught(env, |env| jvm_arguments(vm, env)).unwrap_or_default(),

@@ -26,6 +26,10 @@ record_kinds! {
     Stacktrace,
     IO,
     AgentStatus,
+    CpuSample,
+    AllocationSample,
+    LockSample,
+    GcPause,
 }
 
 impl RecordKind {

@@ -84,7 +84,11 @@ impl<'a> Encoder<'a> {
             _ => "name",
         };
         let time = match kind {
-            RecordKind::Stacktrace => String::new(),
+            RecordKind::Stacktrace
+            | RecordKind::CpuSample
+            | RecordKind::AllocationSample
+            | RecordKind::LockSample
+            | RecordKind::GcPause => String::new(),
             _ => format!(",\"epochMillis\":{}", self.epoch_millis),
         };
         let ending = format!("{time},\"{name_field}\":{},{}\n", self.name, &self.common[1..]);

@@ -16,6 +16,10 @@ pub struct Launch {
     pub java_command: String,
     /// The `spark.app.id` system property.
     pub spark_app_id: Option<String>,
+    /// The container's limit.
+    pub memory_limit_bytes: Option<u64>,
+    /// The container's quota, in CPUs.
+    pub cpu_quota: Option<f64>,
 }
 
 impl Launch {

@@ -16,6 +16,10 @@ struct ProcessInfo<'a> {
     cmdline: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     xmx_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_limit_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cpu_quota: Option<f64>,
     /// Left out if there is no Java command; null if that lacks the argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     app_jar: Option<Option<&'a str>>,
@@ -45,6 +49,8 @@ pub fn report(encoder: &mut Encoder, launch: &Launch, redact: bool) {
     let base = ProcessInfo {
         agent_version: env!("CARGO_PKG_VERSION"),
         xmx_bytes: xmx.and_then(|size| units::parse_size(size).ok()),
+        memory_limit_bytes: launch.memory_limit_bytes,
+        cpu_quota: launch.cpu_quota,
         app_jar: app_jar.as_ref().map(Option::as_deref),
         app_class: app_class.as_ref().map(Option::as_deref),
         ..ProcessInfo::default()

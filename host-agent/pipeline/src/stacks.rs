@@ -1,7 +1,9 @@
-//! Stack samples and their counts, to Stacktrace records.
+//! Stack samples of every kind and their amounts, to records.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::AddAssign;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
@@ -12,7 +14,7 @@ use crate::encoder::{Encoder, MAX_TEXT_BYTES, encoded_width};
 
 /// What one interval's distinct stacks may take.
 const MAX_BYTES: usize = 64 << 20;
-const MAX_THREAD_NAME_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 4096;
 
 /// A frame's name. Whoever makes frames makes one per name, so they compare by address.
 #[derive(Clone, Debug)]
@@ -88,69 +90,153 @@ impl Hash for Stack {
     }
 }
 
-/// What a thread was doing when it was sampled.
+/// What made a sample be taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SampleKind {
+    Wall,
+    Cpu,
+    Allocation,
+    Lock,
+}
+
+impl SampleKind {
+    pub const ALL: [Self; 4] = [Self::Wall, Self::Cpu, Self::Allocation, Self::Lock];
+
+    pub fn record_kind(self) -> RecordKind {
+        match self {
+            Self::Wall => RecordKind::Stacktrace,
+            Self::Cpu => RecordKind::CpuSample,
+            Self::Allocation => RecordKind::AllocationSample,
+            Self::Lock => RecordKind::LockSample,
+        }
+    }
+}
+
+/// What a thread was doing when it was sampled. Equal samples share a record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sample {
+    pub kind: SampleKind,
     pub thread_name: Arc<str>,
-    pub thread_state: &'static str,
+    /// Wall-clock samples always have one.
+    pub thread_state: Option<Arc<str>>,
+    /// Of the object that was allocated, or of the lock.
+    pub class_name: Option<Arc<str>>,
+    /// The probe splits that were open, outermost first.
+    pub splits: Option<Arc<[Arc<str>]>>,
     pub stack: Stack,
+}
+
+impl Sample {
+    pub fn new(kind: SampleKind, thread_name: Arc<str>, stack: Stack) -> Self {
+        Self { kind, thread_name, thread_state: None, class_name: None, splits: None, stack }
+    }
+
+    fn bytes(&self) -> usize {
+        let splits = self.splits.as_deref().unwrap_or_default();
+        let texts = [&self.thread_name].into_iter().chain(&self.class_name).chain(splits);
+        2 * size_of::<Self>() + texts.map(|text| text.len()).sum::<usize>() + size_of_val(self.stack.frames())
+    }
+}
+
+/// What a sample stands for. Both parts are estimates, and so need not be whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Amount {
+    /// Ticks, objects or waits.
+    pub count: f64,
+    /// Bytes for an allocation, otherwise nanoseconds.
+    pub weight: f64,
+}
+
+impl Amount {
+    pub fn ticks(count: u64, interval: Duration) -> Self {
+        Self { count: count as f64, weight: count as f64 * interval.as_nanos() as f64 }
+    }
+
+    /// An event of this weight that had this chance of being sampled also stands for those that were not.
+    pub fn sampled(weight: f64, probability: f64) -> Self {
+        Self { count: 1.0 / probability, weight: weight / probability }
+    }
+}
+
+impl AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        self.count += other.count;
+        self.weight += other.weight;
+    }
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Stacktrace<'a> {
+struct SampleRecord<'a> {
     start_epoch: u64,
     end_epoch: u64,
     thread_name: &'a str,
-    thread_state: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thread_state: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class_name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    splits: Option<&'a [Arc<str>]>,
     stacktrace: &'a [FrameName],
     count: u64,
+    weight: u64,
 }
 
 /// The samples of one interval.
 #[derive(Default)]
 pub struct Stacks {
-    counts: HashMap<Sample, u64>,
+    amounts: HashMap<Sample, Amount>,
     bytes: usize,
     dropped: u64,
 }
 
 impl Stacks {
-    pub fn add(&mut self, sample: &Sample, count: u64) {
-        if let Some(held) = self.counts.get_mut(sample) {
-            *held += count;
+    pub fn add(&mut self, sample: &Sample, amount: Amount) {
+        if let Some(held) = self.amounts.get_mut(sample) {
+            *held += amount;
             return;
         }
-        let bytes = 2 * size_of::<Sample>() + sample.thread_name.len() + size_of_val(sample.stack.frames());
+        let bytes = sample.bytes();
         if self.bytes + bytes > MAX_BYTES {
-            self.dropped += count;
-            return;
+            let is_ticks = matches!(sample.kind, SampleKind::Wall | SampleKind::Cpu);
+            return self.count_dropped(if is_ticks { amount.count as u64 } else { 1 });
         }
         self.bytes += bytes;
-        self.counts.insert(sample.clone(), count);
+        self.amounts.insert(sample.clone(), amount);
     }
 
-    /// Samples whose stack found no room.
+    pub fn count_dropped(&mut self, samples: u64) {
+        self.dropped += samples;
+    }
+
+    /// Samples that found no room, here or on their way here.
     pub fn dropped(&self) -> u64 {
         self.dropped
     }
 
     pub fn report(self, encoder: &mut Encoder, start_epoch: u64) {
         let end_epoch = encoder.epoch_millis();
-        let mut records = encoder.records(RecordKind::Stacktrace);
-        for (Sample { thread_name, thread_state, stack }, count) in self.counts {
-            let thread_name = &thread_name[..thread_name.floor_char_boundary(MAX_THREAD_NAME_BYTES)];
-            let stacktrace = stack.frames();
-            records.push(&Stacktrace {
-                start_epoch,
-                end_epoch,
-                thread_name,
-                thread_state,
-                stacktrace,
-                count,
-            });
+        for kind in SampleKind::ALL {
+            let mut records = encoder.records(kind.record_kind());
+            for (sample, amount) in self.amounts.iter().filter(|(sample, _)| sample.kind == kind) {
+                records.push(&SampleRecord {
+                    start_epoch,
+                    end_epoch,
+                    thread_name: shortened(&sample.thread_name),
+                    thread_state: sample.thread_state.as_deref(),
+                    class_name: sample.class_name.as_deref().map(shortened),
+                    splits: sample.splits.as_deref(),
+                    stacktrace: sample.stack.frames(),
+                    count: amount.count.round() as u64,
+                    weight: amount.weight.round() as u64,
+                });
+            }
         }
     }
+}
+
+fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
 #[cfg(test)]
@@ -163,13 +249,13 @@ mod tests {
         let (inner, outer) = (FrameName::new("é".repeat(500).into()), FrameName::new("a.Main.main".into()));
         let mut frames = vec![inner; 2000];
         frames.push(outer);
-        let sample =
-            Sample { thread_name: "main".into(), thread_state: "RUNNABLE", stack: Stack::new(frames, false) };
+        let sample = Sample::new(SampleKind::Wall, "main".into(), Stack::new(frames, false));
         let mut stacks = Stacks::default();
-        stacks.add(&sample, 1);
-        stacks.add(&sample, 2);
+        stacks.add(&sample, Amount::ticks(1, Duration::from_millis(10)));
+        stacks.add(&sample, Amount::ticks(2, Duration::from_millis(10)));
         let records = encoded(|encoder| stacks.report(encoder, 0));
         let frames = records[0]["stacktrace"].as_array().unwrap();
+        assert_eq!(records[0]["weight"], 30_000_000);
         assert_eq!((records.len(), &records[0]["count"]), (1, &3.into()));
         assert_eq!(
             (&frames[0], &frames[frames.len() - 1]),

@@ -16,7 +16,11 @@ fn shape(value: &Value) -> Value {
             shapes.dedup();
             shapes.into()
         }
-        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), shape(value))).collect(),
+        // A container's limits are there or not, depending on where the tests run.
+        Value::Object(fields) => (fields.iter())
+            .filter(|(name, _)| !matches!(name.as_str(), "memoryLimitBytes" | "cpuQuota"))
+            .map(|(name, value)| (name.clone(), shape(value)))
+            .collect(),
     }
 }
 
@@ -48,7 +52,7 @@ fn expected_shape(kind: &str) -> Value {
         }),
         "Stacktrace" => json!({
             "startEpoch": "int", "endEpoch": "int", "threadName": "string", "threadState": "string",
-            "stacktrace": ["string"], "count": "int",
+            "stacktrace": ["string"], "count": "int", "weight": "int",
         }),
         _ => {
             json!({"className": "string", "methodName": "string", "metricName": "string", "metricValue": "float"})

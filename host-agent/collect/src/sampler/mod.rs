@@ -13,7 +13,7 @@ use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use sandweft_jvm::{Capability, Env, JObject, Result, Vm, caught};
-use sandweft_pipeline::stacks::{Sample, Stacks};
+use sandweft_pipeline::stacks::{Amount, Sample, SampleKind, Stacks};
 
 use self::walk::Walker;
 use crate::{THREAD_PREFIX, calls, own_cost};
@@ -80,7 +80,7 @@ impl Threads {
             for known in self.known.values() {
                 if let Some(sample) = &known.sample {
                     // A thread that is new did not live through the ticks that were missed.
-                    stacks.add(sample, if known.is_new { 1 } else { ticks.into() });
+                    stacks.add(sample, Amount::ticks(if known.is_new { 1 } else { ticks.into() }, interval));
                 }
             }
             drop(stacks);
@@ -102,8 +102,10 @@ impl Threads {
         for ((id, thread, cpu_nanos), walk) in moved.into_iter().zip(walks) {
             let (Some((state, stack)), Ok(name)) = (walk, self.vm.thread_name(env, thread)) else { continue };
             let is_ours = name.starts_with(THREAD_PREFIX);
-            let sample =
-                (!is_ours).then(|| Sample { thread_name: name.into(), thread_state: state.name(), stack });
+            let sample = (!is_ours).then(|| Sample {
+                thread_state: Some(state.name().into()),
+                ..Sample::new(SampleKind::Wall, name.into(), stack)
+            });
             let is_new = !self.known.contains_key(&id);
             self.known.insert(id, Known { cpu_nanos, named_at: now, seen_at: now, is_new, sample });
         }
@@ -120,8 +122,8 @@ impl Threads {
                 return Ok(Some(cpu_nanos));
             }
             // `notify` turns a waiting thread into a blocked one without running it.
-            if sample.thread_state.ends_with("WAITING") {
-                sample.thread_state = self.vm.thread_state(thread)?.name();
+            if sample.thread_state.as_ref().is_some_and(|state| state.ends_with("WAITING")) {
+                sample.thread_state = Some(self.vm.thread_state(thread)?.name().into());
             }
             if now - known.named_at >= NAME_LIFETIME {
                 sample.thread_name = self.vm.thread_name(env, thread)?.into();

@@ -11,8 +11,8 @@ use std::time::Duration;
 use log::LevelFilter;
 
 use self::names::{provider, reporter};
-pub use self::values::{AppIdRegex, Timing};
-use self::values::{config_location, log_level, metric_interval, positive_duration, sample_interval, text};
+pub use self::values::{AppIdRegex, Timing, alloc_interval, lock_threshold, sample_interval};
+use self::values::{config_location, log_level, metric_interval, positive_duration, text};
 use crate::units::parse_bool;
 use crate::{ArgumentRule, MethodPattern, PluginConfig};
 
@@ -75,6 +75,14 @@ options! {
     config_file: Option<String> = None, "configFile", One, config_location;
     metric_interval: Duration = Duration::from_secs(60), "metricInterval", One, metric_interval;
     sample_interval: Option<Duration> = None, "sampleInterval", One, sample_interval;
+    /// A thread is sampled each time that it has used this much CPU.
+    cpu_interval: Option<Duration> = None, "cpuInterval", One, sample_interval;
+    /// The mean number of bytes that a thread allocates between two samples.
+    alloc_interval: Option<u32> = None, "allocInterval", One, alloc_interval;
+    /// Every wait for a lock that is this long is recorded. Shorter ones are sampled.
+    lock_threshold: Option<Duration> = None, "lockThreshold", One, lock_threshold;
+    /// `None` leaves it to [`Config::records_gc_pauses`].
+    gc_profiling: Option<bool> = None, "gcProfiling", One, parse_bool;
     tag: Option<String> = None, "tag", One, text;
     cluster: Option<String> = None, "cluster", One, text;
     app_id_variable: Option<String> = None, "appIdVariable", One, text;
@@ -93,6 +101,13 @@ options! {
 }
 
 impl Config {
+    /// Pauses come with any of the profiles that jvm-profiler lacks, unless `gcProfiling` says otherwise.
+    pub fn records_gc_pauses(&self) -> bool {
+        let profiles =
+            self.cpu_interval.is_some() || self.alloc_interval.is_some() || self.lock_threshold.is_some();
+        self.gc_profiling.unwrap_or(profiles)
+    }
+
     /// For when the config file could not be read. It may have named a reporter, and that mistake must not
     /// put records on the application's stdout.
     pub fn drop_default_reporter(&mut self) {

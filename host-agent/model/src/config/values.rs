@@ -7,7 +7,7 @@ use log::LevelFilter;
 
 use crate::entry::is_url;
 use crate::problem::suggest;
-use crate::units::parse_duration;
+use crate::units::{parse_duration, parse_size};
 
 /// No option needs more, and a deadline this far off cannot overflow a clock.
 const LONGEST: Duration = Duration::from_secs(365 * 86_400);
@@ -78,8 +78,26 @@ pub(super) fn metric_interval(text: &str) -> Result<Duration, String> {
 }
 
 /// Zero turns sampling off.
-pub(super) fn sample_interval(text: &str) -> Result<Option<Duration>, String> {
+pub fn sample_interval(text: &str) -> Result<Option<Duration>, String> {
     if parse_duration(text)?.is_zero() { Ok(None) } else { positive_duration(text).map(Some) }
+}
+
+/// Zero turns sampling off.
+pub fn alloc_interval(text: &str) -> Result<Option<u32>, String> {
+    match parse_size(text)? {
+        0 => Ok(None),
+        bytes @ 1024..=0x4000_0000 => Ok(Some(bytes as u32)),
+        _ => Err("write from 1kb to 1gb, such as `512kb`; a bare number is bytes".into()),
+    }
+}
+
+/// Zero turns it off, as for the other profiles.
+pub fn lock_threshold(text: &str) -> Result<Option<Duration>, String> {
+    if parse_duration(text)?.is_zero() {
+        Ok(None)
+    } else {
+        duration_from(Duration::from_micros(1), text).map(Some)
+    }
 }
 
 pub(crate) fn positive_duration(text: &str) -> Result<Duration, String> {
