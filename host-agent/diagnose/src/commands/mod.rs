@@ -1,0 +1,23 @@
+//! A module for each command.
+
+mod attach;
+mod jobs;
+mod stop;
+mod sysprop;
+
+use anyhow::Result;
+use sandweft_jvm::Env;
+use sandweft_model::control::Command;
+
+use crate::Session;
+
+/// Local references last until the command's thread ends, so one that loops needs a frame for each round.
+pub fn run(session: &mut Session, env: &mut Env, command: Command) -> Result<()> {
+    match command {
+        Command::Attach(arguments) => attach::run(session, env, arguments),
+        Command::Sysprop(arguments) => sysprop::run(session, env, arguments),
+        Command::Jobs => jobs::list(session),
+        Command::Kill(arguments) => jobs::kill(session, arguments),
+        Command::Stop => stop::run(session, env),
+    }
+}

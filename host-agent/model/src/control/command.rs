@@ -1,0 +1,86 @@
+//! The commands: one definition for the command line, the shell and anything else that takes their text.
+
+use clap::{Args, Parser, Subcommand};
+use serde::{Deserialize, Serialize};
+
+use super::{jobs, sysprop, words};
+
+#[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Command {
+    /// Load the agent; with options, start profiling or change it
+    Attach(Attach),
+    /// Show system properties, or set one
+    Sysprop(sysprop::Sysprop),
+    /// List the commands that are running in the JVM
+    Jobs,
+    /// End a running command or background job
+    Kill(jobs::Kill),
+    /// End all commands, all profiling and all of the agent's threads
+    Stop,
+}
+
+#[derive(Clone, Debug, Args, Serialize, Deserialize)]
+pub struct Attach {
+    /// Agent options, such as reporter=file,outputDir=profile. They replace those in force
+    pub options: Option<String>,
+}
+
+#[derive(Parser)]
+#[command(multicall = true, help_template = "{subcommands}")]
+struct Line {
+    #[command(subcommand)]
+    command: Command,
+}
+
+impl Command {
+    /// Reads a command as it is typed in the shell: without `sandweft` and the pid. Asking for help
+    /// gives an error that holds the help, as is clap's way.
+    pub fn parse(text: &str) -> Result<Self, clap::Error> {
+        let invalid = |message: String| clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n");
+        let words = words::split(text).map_err(invalid)?;
+        if words.is_empty() {
+            return Err(invalid("no command was given; `help` lists them".into()));
+        }
+        Ok(Line::try_parse_from(words)?.command)
+    }
+
+    /// True if it shows none of the application's values, runs none of its code and changes nothing.
+    pub fn is_read_only(&self) -> bool {
+        match self {
+            Self::Jobs => true,
+            Self::Attach(_) | Self::Sysprop(_) | Self::Kill(_) | Self::Stop => false,
+        }
+    }
+
+    /// What `jobs` shows: the name, and only such arguments as a read-only user may see.
+    pub fn summary(&self) -> String {
+        // The name is the tag that serde writes.
+        match serde_json::to_value(self) {
+            Ok(serde_json::Value::String(name)) => name,
+            Ok(serde_json::Value::Object(tagged)) => tagged.keys().cloned().collect(),
+            _ => String::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_definition_is_sound() {
+        Line::command().debug_assert();
+    }
+
+    #[test]
+    fn text_becomes_a_command() {
+        let command = Command::parse("sysprop a.b 'two words'").unwrap();
+        assert!(matches!(&command, Command::Sysprop(set) if set.value.as_deref() == Some("two words")));
+        assert_eq!((command.summary().as_str(), command.is_read_only()), ("sysprop", false));
+        assert!(Command::parse("syspop").unwrap_err().to_string().contains("sysprop"));
+        assert!(Command::parse(" ").is_err());
+    }
+}
