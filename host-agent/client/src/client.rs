@@ -83,7 +83,9 @@ impl Client {
             return Ok(stream);
         }
         library::load(target, &Listener::start(target, &tmp)?, &self.library)?;
-        connect()?.with_context(|| format!("JVM {pid} loaded the agent, but has no /tmp/{name}; its stderr says why"))
+        connect()?.with_context(|| {
+            format!("JVM {pid} loaded the agent, but has no /tmp/{name}; its stderr says why")
+        })
     }
 }
 

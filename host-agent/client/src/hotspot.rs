@@ -34,9 +34,15 @@ impl<'a> Listener<'a> {
         let found = poll(|| {
             let readiness = readiness::is_ready(target);
             // Asked second: by the time that a JVM has started, a socket that it opens unasked is there.
-            if !matches!(readiness, Ok(false)) && is_up()? { Ok(Some(true)) } else { Ok(readiness?.then_some(false)) }
+            if !matches!(readiness, Ok(false)) && is_up()? {
+                Ok(Some(true))
+            } else {
+                Ok(readiness?.then_some(false))
+            }
         })?;
-        if !found.with_context(|| format!("process {pid} has not finished starting a JVM; try again later"))? {
+        if !found
+            .with_context(|| format!("process {pid} has not finished starting a JVM; try again later"))?
+        {
             target.as_owner(|| listener.trigger())?;
         }
         Ok(listener)
@@ -89,7 +95,9 @@ impl<'a> Listener<'a> {
             bail!("JVM {pid} closed its attach socket");
         };
         let reply = exchange(stream, ["load", library, "true", options]);
-        Ok(load_outcome(&reply.with_context(|| format!("JVM {pid} did not answer; it may be in a long pause"))?))
+        Ok(load_outcome(
+            &reply.with_context(|| format!("JVM {pid} did not answer; it may be in a long pause"))?,
+        ))
     }
 }
 
@@ -119,7 +127,9 @@ fn poll<T>(mut ask: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
         if answer.is_some() || start.elapsed() > PATIENCE {
             return Ok(answer);
         }
-        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)));
+        std::thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+        );
     }
 }
 
@@ -131,7 +141,10 @@ mod tests {
     fn only_the_agents_own_zero_is_success() {
         assert_eq!(load_outcome("0\n0\n"), Ok(()));
         assert_eq!(load_outcome("0\nreturn code: 0\n"), Ok(()));
-        assert_eq!(load_outcome("0\nx.so was not loaded.\nno such file\n").unwrap_err(), "x.so was not loaded. no such file");
+        assert_eq!(
+            load_outcome("0\nx.so was not loaded.\nno such file\n").unwrap_err(),
+            "x.so was not loaded. no such file"
+        );
         assert!(load_outcome("-1\n").is_err() && load_outcome("").is_err());
     }
 }

@@ -100,7 +100,8 @@ pub fn resolve(name: &str) -> Result<i32> {
 
 fn is_called(main: &str, name: &str) -> bool {
     let separators: &[char] = if main.ends_with(".jar") { &['/'] } else { &['/', '.'] };
-    !name.is_empty() && main.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(separators))
+    !name.is_empty()
+        && main.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(separators))
 }
 
 #[cfg(test)]
@@ -120,6 +121,8 @@ mod tests {
     fn a_name_matches_whole_parts_only() {
         assert!(is_called("a.b.Main", "Main") && is_called("a.b.Main", "a.b.Main"));
         assert!(is_called("/srv/shop.jar", "shop.jar"));
-        assert!(!is_called("a.b.OldMain", "Main") && !is_called("/srv/shop.jar", "jar") && !is_called("", ""));
+        assert!(
+            !is_called("a.b.OldMain", "Main") && !is_called("/srv/shop.jar", "jar") && !is_called("", "")
+        );
     }
 }

@@ -62,9 +62,11 @@ pub fn is_ready(target: &Target) -> Result<bool> {
 
 fn options_disable_attach(target: &Target) -> bool {
     let environment = target.process.environ().unwrap_or_default();
-    let variable = |name: &str| environment.get(std::ffi::OsStr::new(name)).map(|text| text.display().to_string());
+    let variable =
+        |name: &str| environment.get(std::ffi::OsStr::new(name)).map(|text| text.display().to_string());
     // In the order in which the JVM applies them: the last mention wins.
-    let mut options: Vec<String> = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"].into_iter().filter_map(variable).collect();
+    let mut options: Vec<String> =
+        ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"].into_iter().filter_map(variable).collect();
     options.extend(target.process.cmdline().unwrap_or_default());
     options.extend(variable("_JAVA_OPTIONS"));
     let mut words = options.iter().flat_map(|text| text.split_whitespace());
@@ -78,7 +80,10 @@ impl Counters {
     fn read(target: &Target, mapped: &[PathBuf]) -> Option<Self> {
         let name = target.own_pid.to_string();
         let is_folder = |folder: &&Path| is_named(folder, "hsperfdata_");
-        let folder = mapped.iter().filter(|file| file.ends_with(&name)).find_map(|file| file.parent().filter(is_folder));
+        let folder = mapped
+            .iter()
+            .filter(|file| file.ends_with(&name))
+            .find_map(|file| file.parent().filter(is_folder));
         let file = Folder::open(target, folder?).ok()?.file(name, OFlags::RDONLY).ok()?;
         let mut bytes = Vec::new();
         file.take(MAX_COUNTER_BYTES).read_to_end(&mut bytes).ok()?;

@@ -88,10 +88,16 @@ impl Jobs {
     }
 
     /// Asks the chosen jobs to end, and gives the ids of those that have not done so in time.
-    pub fn end(&self, reason: &'static str, patience: Duration, is_chosen: impl Fn(&Job) -> bool) -> Vec<u64> {
+    pub fn end(
+        &self,
+        reason: &'static str,
+        patience: Duration,
+        is_chosen: impl Fn(&Job) -> bool,
+    ) -> Vec<u64> {
         let mut table = self.table.lock();
         let chosen = table.running.iter().filter(|job| is_chosen(job));
-        let mut left: Vec<u64> = chosen.inspect(|job| _ = job.end_reason.set(reason)).map(|job| job.id).collect();
+        let mut left: Vec<u64> =
+            chosen.inspect(|job| _ = job.end_reason.set(reason)).map(|job| job.id).collect();
         let any_left = |table: &mut Table| {
             left.retain(|&id| table.running.iter().any(|job| job.id == id));
             !left.is_empty()

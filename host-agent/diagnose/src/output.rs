@@ -21,7 +21,10 @@ const LAST_PATIENCE: Duration = Duration::from_secs(1);
 
 pub enum Output {
     Client(UnixStream),
-    File { file: File, room: u64 },
+    File {
+        file: File,
+        room: u64,
+    },
     /// The client has gone, or was given up on in the middle of a line.
     Nowhere,
 }
@@ -31,7 +34,8 @@ impl Output {
     pub fn file(path: &Path, room: u64) -> Result<Self> {
         let flags = OFlags::CREATE | OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC;
         // The JVM may be root, and the folder anyone's: a link or a pipe there must lead nowhere.
-        let opened = rustix::fs::open(path, flags | OFlags::NOFOLLOW | OFlags::NONBLOCK, Mode::RUSR | Mode::WUSR);
+        let opened =
+            rustix::fs::open(path, flags | OFlags::NOFOLLOW | OFlags::NONBLOCK, Mode::RUSR | Mode::WUSR);
         let file = File::from(opened.with_context(|| format!("the JVM cannot write to {}", path.display()))?);
         ensure!(file.metadata()?.is_file(), "{} is not a regular file", path.display());
         Ok(Self::File { file, room })
@@ -61,10 +65,9 @@ impl Output {
         match self {
             Self::Client(stream) => {
                 let timeout = Timespec::try_from(time).unwrap_or_default();
-                match poll(&mut [PollFd::new(stream, PollFlags::RDHUP)], Some(&timeout)) {
-                    Ok(1..) => return Err(Ended(None)),
-                    // A signal only shortens the sleep.
-                    Ok(0) | Err(_) => {}
+                // A signal only shortens the sleep.
+                if let Ok(1..) = poll(&mut [PollFd::new(stream, PollFlags::RDHUP)], Some(&timeout)) {
+                    return Err(Ended(None));
                 }
             }
             Self::File { .. } => std::thread::sleep(time),

@@ -38,7 +38,8 @@ pub fn serve(diagnosis: &Diagnosis, env: &mut Env, stream: UnixStream) {
     let mut session = Session { vm: diagnosis.vm, diagnosis, job, output: Output::Client(stream) };
     let outcome = contain(|| calls::suppressed(|| commands::run(&mut session, env, command)));
     env.exception_clear();
-    let status = match outcome.unwrap_or_else(|| Err(anyhow!("an internal fault; the JVM's stderr has more"))) {
+    let status = match outcome.unwrap_or_else(|| Err(anyhow!("an internal fault; the JVM's stderr has more")))
+    {
         Ok(()) => Status::SUCCESS,
         Err(error) => match error.downcast_ref() {
             Some(Ended(reason)) => Status { status_code: 0, message: reason.map(str::to_owned) },
@@ -60,7 +61,8 @@ fn read_command(stream: &UnixStream) -> Result<Command> {
     stream.set_read_timeout(Some(REQUEST_PATIENCE))?;
     stream.set_write_timeout(Some(SLICE))?;
     let request = control::read(&mut BufReader::new(stream));
-    let request = request.with_context(|| format!("the agent, which is version {VERSION}, cannot read the request"))?;
+    let request =
+        request.with_context(|| format!("the agent, which is version {VERSION}, cannot read the request"))?;
     let Request { version, command } = request.context("no request came")?;
     ensure!(
         version == VERSION || matches!(command, Command::Stop),

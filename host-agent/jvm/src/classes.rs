@@ -79,20 +79,9 @@ impl Vm {
 
     /// The descriptor of a method that the class declares with this name and no parameters.
     pub fn getter_descriptor(self, class: &JClass, wanted: &str) -> Result<Option<String>> {
-        let (mut count, mut methods) = (0, ptr::null_mut());
-        // SAFETY: the reference keeps the class, and so its method ids, valid; the JVM hands over the rest.
-        unsafe {
-            call!(self, GetClassMethods, class.as_raw().cast(), &mut count, &mut methods)?;
-            for method in self.take_array(methods, count) {
-                let (mut name, mut descriptor) = (ptr::null_mut(), ptr::null_mut());
-                call!(self, GetMethodName, method, &mut name, &mut descriptor, ptr::null_mut())?;
-                let (name, descriptor) = (self.take_string(name), self.take_string(descriptor));
-                if name == wanted && descriptor.starts_with("()") {
-                    return Ok(Some(descriptor));
-                }
-            }
-        }
-        Ok(None)
+        let mut methods = self.declared_methods(class)?.into_iter();
+        let getter = methods.find(|method| method.name == wanted && method.descriptor.starts_with("()"));
+        Ok(getter.map(|getter| getter.descriptor))
     }
 }
 

@@ -42,6 +42,7 @@ unsafe impl Sync for Vm {}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Capability {
+    LineNumbers,
     Retransform,
     ThreadCpuTime,
 }
@@ -89,6 +90,7 @@ impl Vm {
     pub fn require(self, capability: Capability) -> Result<()> {
         let mut wanted = jvmti::jvmtiCapabilities::default();
         match capability {
+            Capability::LineNumbers => wanted.set_can_get_line_numbers(true),
             Capability::Retransform => wanted.set_can_retransform_classes(true),
             Capability::ThreadCpuTime => wanted.set_can_get_thread_cpu_time(true),
         }

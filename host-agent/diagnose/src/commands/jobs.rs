@@ -26,6 +26,9 @@ pub fn kill(session: &mut Session, Kill { job: id }: Kill) -> Result<()> {
 /// Ends the chosen commands, and waits until they have cleaned up.
 pub fn end_others(session: &Session, reason: &'static str, is_chosen: impl Fn(&Job) -> bool) -> Result<()> {
     let left = session.diagnosis.jobs.end(reason, PATIENCE, |job| job.id != session.job.id && is_chosen(job));
-    ensure!(left.is_empty(), "jobs {left:?} are still inside a call to the JVM, and will end when it returns");
+    ensure!(
+        left.is_empty(),
+        "jobs {left:?} are still inside a call to the JVM, and will end when it returns"
+    );
     Ok(())
 }

@@ -42,7 +42,9 @@ fn read_all(env: &mut Env) -> sandweft_jvm::Result<BTreeMap<String, String>> {
     let mut all = BTreeMap::new();
     for name in env.list_elements(&names)? {
         let signature = jni_sig!("(Ljava/lang/String;)Ljava/lang/String;");
-        let value = env.call_method(&properties, jni_str!("getProperty"), signature, &[JValue::Object(&name)])?.l()?;
+        let value = env
+            .call_method(&properties, jni_str!("getProperty"), signature, &[JValue::Object(&name)])?
+            .l()?;
         // The application may have removed it since.
         if !value.is_null() {
             all.insert(env.text(&name)?, env.text(&value)?);

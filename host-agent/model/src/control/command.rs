@@ -37,7 +37,8 @@ impl Command {
     /// Reads a command as it is typed in the shell: without `sandweft` and the pid. Asking for help
     /// gives an error that holds the help, as is clap's way.
     pub fn parse(text: &str) -> Result<Self, clap::Error> {
-        let invalid = |message: String| clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n");
+        let invalid =
+            |message: String| clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n");
         let words = words::split(text).map_err(invalid)?;
         if words.is_empty() {
             return Err(invalid("no command was given; `help` lists them".into()));

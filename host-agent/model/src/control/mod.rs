@@ -6,6 +6,7 @@
 
 mod command;
 pub mod jobs;
+pub mod names;
 mod reply;
 pub mod sysprop;
 mod words;

@@ -81,7 +81,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         let alphabet = ['a', ' ', '"', '\\', '#', '$', '>', '&', 'é', '\t'];
         for _ in 0..2000 {
-            let mut word = || (0..random.usize(..6)).map(|_| alphabet[random.usize(..10)]).collect::<String>();
+            let mut word =
+                || (0..random.usize(..6)).map(|_| alphabet[random.usize(..10)]).collect::<String>();
             let words = [word(), word(), word()];
             assert_eq!(split(&words.clone().map(|word| format!("'{word}'")).join(" ")).unwrap(), words);
         }
