@@ -1,6 +1,8 @@
 //! Stands in for the host's imports under `cargo test`, with `std`. It checks no grants and has no TLS.
 
-pub(crate) use std::convert::identity as io_error;
+pub(crate) fn io_error(error: impl Into<std::io::Error>) -> std::io::Error {
+    error.into()
+}
 
 pub(crate) mod stdout {
     use std::cell::RefCell;
