@@ -2,6 +2,9 @@
 
 mod arguments;
 mod bad_input;
+mod cli_check;
+mod cli_fold;
+mod cli_run;
 mod coexistence;
 mod config_file;
 mod durations;

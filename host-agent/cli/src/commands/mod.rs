@@ -1,0 +1,25 @@
+//! One module for each command.
+
+use std::process::ExitCode;
+
+/// Each module has a clap `Args` with a `run` method. Its doc comment is the command's help.
+macro_rules! commands {
+    ($($variant:ident => $module:ident),* $(,)?) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command { $($variant($module::Args)),* }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<ExitCode> {
+                match self { $(Self::$variant(args) => args.run()),* }
+            }
+        }
+    };
+}
+
+mod fold;
+mod run;
+
+commands! {
+    Run => run,
+    Fold => fold,
+}

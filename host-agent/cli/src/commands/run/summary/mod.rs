@@ -1,0 +1,91 @@
+//! Adds up the records of one run.
+
+mod frames;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use foldhash::HashMap;
+use sandweft_model::record::RecordKind;
+
+use self::frames::HotFrames;
+use crate::records::types::{AgentStatus, CpuAndMemory, MethodMetric};
+use crate::records::{self, Record};
+
+#[derive(Default)]
+pub struct Summary {
+    methods: HashMap<String, Method>,
+    frames: HotFrames,
+    /// By `processUuid`: a script may start several.
+    jvms: BTreeMap<String, Jvm>,
+}
+
+/// Times are milliseconds.
+#[derive(Default)]
+struct Method {
+    calls: f64,
+    errors: f64,
+    total: f64,
+    longest: f64,
+}
+
+#[derive(Default)]
+struct Jvm {
+    latest: Option<CpuAndMemory>,
+    most_heap_used: f64,
+    status: Option<AgentStatus>,
+}
+
+impl Summary {
+    pub fn read(folder: &Path, run_id: &str) -> anyhow::Result<Self> {
+        use RecordKind::{AgentStatus, CpuAndMemory, MethodDuration, Stacktrace};
+        let mut summary = Self::default();
+        let of_this_run = memchr::memmem::Finder::new(run_id);
+        let sources = records::written_to(folder)?;
+        let outcome =
+            records::read(&sources, &[MethodDuration, Stacktrace, CpuAndMemory, AgentStatus], |record| {
+                if of_this_run.find(record.json.as_bytes()).is_some() { summary.add(&record) } else { Ok(()) }
+            })?;
+        outcome.warning().into_iter().for_each(crate::terminal::say);
+        Ok(summary)
+    }
+
+    /// Rolled files are read in no set order, so "latest" goes by each record's own time.
+    fn add(&mut self, record: &Record) -> serde_json::Result<()> {
+        match record.kind {
+            RecordKind::MethodDuration => self.add_duration(&record.parse()?),
+            RecordKind::Stacktrace => self.frames.add(&record.parse()?),
+            RecordKind::CpuAndMemory => {
+                let reading: CpuAndMemory = record.parse()?;
+                let jvm = self.jvms.entry(reading.process_uuid.clone()).or_default();
+                jvm.most_heap_used = jvm.most_heap_used.max(reading.heap_memory_total_used.unwrap_or(0.0));
+                if jvm.latest.as_ref().is_none_or(|latest| latest.epoch_millis <= reading.epoch_millis) {
+                    jvm.latest = Some(reading);
+                }
+            }
+            RecordKind::AgentStatus => {
+                let status: AgentStatus = record.parse()?;
+                let order = |status: &AgentStatus| (status.is_final, status.epoch_millis);
+                let jvm = self.jvms.entry(status.process_uuid.clone()).or_default();
+                if jvm.status.as_ref().is_none_or(|latest| order(latest) <= order(&status)) {
+                    jvm.status = Some(status);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_duration(&mut self, metric: &MethodMetric) {
+        let method =
+            self.methods.entry(format!("{}.{}", &*metric.class_name, &*metric.method_name)).or_default();
+        match &*metric.metric_name {
+            "duration.count" => method.calls += metric.metric_value,
+            "duration.errors" => method.errors += metric.metric_value,
+            "duration.sum" => method.total += metric.metric_value,
+            "duration.max" => method.longest = method.longest.max(metric.metric_value),
+            _ => {}
+        }
+    }
+}
