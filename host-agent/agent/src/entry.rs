@@ -1,0 +1,105 @@
+//! Where the JVM calls in. Every entry point returns success: a failure would abort the JVM, or
+//! unload this library under its own threads.
+#![allow(unsafe_code, reason = "the JVM finds entry points by their unmangled names")]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use jni::sys::{JNI_OK, JavaVM};
+use sandweft_jvm::{Calls, Capability, ClassFile, Env, Event, Events, HookEnv, HookRef, Vm, contain};
+
+use crate::agent::{self, Agent};
+use crate::hooks_class::{self, Owner};
+use crate::logger;
+
+/// The one JVMTI environment, however many times we are loaded.
+static VM: OnceLock<Vm> = OnceLock::new();
+/// The options of each `-agentpath`, kept until the JVM can run Java code.
+static LAUNCH_OPTIONS: parking_lot::Mutex<Vec<String>> = parking_lot::Mutex::new(Vec::new());
+
+fn guarded(body: impl FnOnce() -> Result<()>) {
+    contain(|| {
+        logger::install();
+        if let Err(error) = body() {
+            log::error!("not started: {error:#}");
+        }
+    });
+}
+
+fn connect(make: impl FnOnce() -> sandweft_jvm::Result<Vm>) -> Result<Vm> {
+    if let Some(&vm) = VM.get() {
+        return Ok(vm);
+    }
+    let vm = make()?;
+    // Rules can arrive at any time. Asked for late, this costs the JVM all its compiled code.
+    vm.require(Capability::Retransform)?;
+    vm.listen(&Listener)?;
+    vm.enable(Event::VmDeath, true)?;
+    // SAFETY: the handler is a plain function, and the JVM never unloads a library that started.
+    unsafe { libc::atexit(at_exit) };
+    Ok(*VM.get_or_init(|| vm))
+}
+
+/// `-agentpath`
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Agent_OnLoad(java_vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> i32 {
+    guarded(|| {
+        // SAFETY: the JVM passes itself, and either null or a NUL-terminated string.
+        let (vm, options) = unsafe {
+            (connect(|| Vm::from_raw(java_vm))?, (!options.is_null()).then(|| CStr::from_ptr(options)))
+        };
+        LAUNCH_OPTIONS.lock().push(options.unwrap_or_default().to_string_lossy().into_owned());
+        Ok(vm.enable(Event::VmInit, true)?)
+    });
+    JNI_OK
+}
+
+/// The jar's launcher, or another copy of this library.
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_start<'call>(
+    env: HookEnv<'call>,
+    _: HookRef,
+    options: HookRef<'call>,
+) {
+    guarded(|| {
+        env.with_env(options, |env, options| {
+            let options = env.text(options)?;
+            start(connect(|| Vm::of(env))?, env, &options)
+        })
+    });
+}
+
+fn start(vm: Vm, env: &mut Env, options: &str) -> Result<()> {
+    let started = sandweft_collect::calls::suppressed(|| agent::start(vm, env, options));
+    env.exception_clear();
+    started
+}
+
+/// The JVM skips VMDeath when `main` dies with the heap full.
+extern "C" fn at_exit() {
+    contain(|| Agent::running().map(Agent::finish));
+}
+
+struct Listener;
+
+impl Events for Listener {
+    fn vm_init(&self, env: &mut Env) {
+        let Some(&vm) = VM.get() else { return };
+        let mut owner = None;
+        for options in std::mem::take(&mut *LAUNCH_OPTIONS.lock()) {
+            guarded(|| match owner.get_or_insert_with(|| hooks_class::define(env)) {
+                Owner::ThisLibrary => start(vm, env, &options),
+                Owner::AnotherCopy => Ok(hooks_class::start_owner(env, &options)?),
+            });
+        }
+    }
+
+    fn vm_death(&self) {
+        Agent::running().map(Agent::finish);
+    }
+
+    fn class_file(&self, class: &ClassFile) -> Option<Vec<u8>> {
+        Agent::running()?.weaving.weave(class)
+    }
+}

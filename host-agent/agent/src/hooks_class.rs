@@ -1,0 +1,46 @@
+//! `java.lang.SandweftHooks`: a JVM has one, and its natives belong to one copy of this library.
+
+use jni::objects::JClassLoader;
+use jni::strings::JNIString;
+use jni::{JValue, jni_sig, jni_str};
+use sandweft_collect::hooks::CLASS;
+use sandweft_jvm::{Env, HookEnv, Result, caught};
+
+const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/SandweftHooks.class"));
+
+pub enum Owner {
+    ThisLibrary,
+    /// The jar, or a library at another path, was loaded first.
+    AnotherCopy,
+}
+
+pub fn define(env: &mut Env) -> Owner {
+    let defined = caught(env, |env| {
+        Ok(env.define_class(Some(JNIString::new(CLASS)), JClassLoader::null(), BYTES).map(drop)?)
+    });
+    if defined.is_ok() { Owner::ThisLibrary } else { Owner::AnotherCopy }
+}
+
+/// Hands options to the copy of the library that owns the class.
+pub fn start_owner(env: &mut Env, options: &str) -> Result<()> {
+    caught(env, |env| {
+        let options = env.new_string(options)?;
+        let signature = jni_sig!("(Ljava/lang/String;)V");
+        env.call_static_method(
+            JNIString::new(CLASS),
+            jni_str!("start"),
+            signature,
+            &[JValue::Object(&options)],
+        )?;
+        Ok(())
+    })
+}
+
+/// Makes the hooks ready for woven code.
+pub fn bind(env: &mut Env) -> Result<()> {
+    caught(env, |env| {
+        HookEnv::prepare(env)?;
+        env.call_static_method(JNIString::new(CLASS), jni_str!("bind"), jni_sig!("()V"), &[])?;
+        Ok(())
+    })
+}
