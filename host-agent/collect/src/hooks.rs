@@ -1,10 +1,10 @@
 //! The native methods of `java.lang.SandweftHooks`, which woven code calls on application threads.
 #![allow(unsafe_code, reason = "the JVM finds natives by their unmangled names")]
 
-use sandweft_jvm::{HookEnv, HookRef, contain};
+use sandweft_jvm::{HookEnv, HookRef, HookThread, contain};
 use sandweft_weaver::Hook;
 
-use crate::{calls, clock};
+use crate::{calls, clock, intercept};
 
 pub const CLASS: &str = "java/lang/SandweftHooks";
 
@@ -15,6 +15,8 @@ pub(crate) const CALL: Hook = Hook { class: CLASS, name: "call" };
 pub(crate) const PRIMITIVE_ARGUMENT: Hook = Hook { class: CLASS, name: "primitiveArgument" };
 pub(crate) const CHARS_ARGUMENT: Hook = Hook { class: CLASS, name: "charsArgument" };
 pub(crate) const OBJECT_ARGUMENT: Hook = Hook { class: CLASS, name: "objectArgument" };
+pub(crate) const INTERCEPT: Hook = Hook { class: CLASS, name: "intercept" };
+pub(crate) const INTERCEPTED: Hook = Hook { class: CLASS, name: "intercepted" };
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_SandweftHooks_enter(_: HookEnv, _: HookRef) -> u64 {
@@ -65,3 +67,24 @@ extern "system" fn Java_java_lang_SandweftHooks_objectArgument<'call>(
 ) {
     contain(|| calls::record_object(env, site, value));
 }
+
+macro_rules! interception_hook {
+    ($name:ident, [$($object:ident)*], [$($primitive:ident)*]) => {
+        #[unsafe(no_mangle)]
+        extern "system" fn $name<'call>(
+            env: HookEnv<'call>,
+            _: HookRef,
+            thread: HookThread<'call>,
+            site: u32,
+            point: i32,
+            token: u64,
+            $($object: HookRef<'call>,)*
+            $($primitive: i64,)*
+        ) -> u64 {
+            contain(|| intercept::hit(env, thread, site, point, token, &[$($object),*], &[$($primitive),*])).unwrap_or(0)
+        }
+    };
+}
+
+interception_hook!(Java_java_lang_SandweftHooks_hit, [a b c d], [m n]);
+interception_hook!(Java_java_lang_SandweftHooks_hitWide, [a b c d e f g h i j k l], [m n o p q r s t]);

@@ -44,6 +44,27 @@ impl Vm {
         known.is_ok() && status & jvmti::JVMTI_CLASS_STATUS_INITIALIZED != 0
     }
 
+    /// Whether anything that the class extends or implements has a name that passes the test. It loads
+    /// and links nothing, so a class that is not linked yet, whose interfaces are unknown, passes.
+    pub fn has_supertype(self, env: &mut Env, class: &JClass, test: &impl Fn(&str) -> bool) -> bool {
+        let found = env.with_local_frame(16, |env| {
+            let (mut count, mut interfaces) = (0, ptr::null_mut());
+            // SAFETY: on success the JVM hands over an array of new local references to classes.
+            let mut supertypes: Vec<JClass> = unsafe {
+                call!(self, GetImplementedInterfaces, class.as_raw().cast(), &mut count, &mut interfaces)?;
+                let interfaces = self.take_objects(env, interfaces, count);
+                interfaces.into_iter().map(|class| JClass::from_raw(env, class.into_raw())).collect()
+            };
+            supertypes.extend(env.get_superclass(class)?);
+            let passes = |supertype| {
+                self.class_name(supertype).is_ok_and(|name| test(&name))
+                    || self.has_supertype(env, supertype, test)
+            };
+            Ok::<_, crate::Error>(supertypes.iter().any(passes))
+        });
+        found.unwrap_or(true)
+    }
+
     /// False for arrays, primitives and hidden classes, any one of which would fail a whole batch.
     pub fn is_modifiable(self, class: &JClass) -> bool {
         let mut modifiable = 0;
@@ -86,7 +107,7 @@ impl Vm {
 }
 
 /// A hidden class's signature has a dot where its name has a slash, so the two trade places.
-fn name_from_signature(signature: &str) -> String {
+pub(crate) fn name_from_signature(signature: &str) -> String {
     let name = signature.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(signature);
     name.chars()
         .map(|c| match c {

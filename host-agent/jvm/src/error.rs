@@ -12,4 +12,6 @@ pub enum Error {
     Jni(#[from] jni::errors::Error),
     #[error("the JVM has no {0}")]
     Missing(String),
+    #[error("the object or an argument is of another type than the member needs")]
+    Mismatch,
 }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::OnceLock;
 
-use jni::ids::JMethodID;
+use jni::ids::{JFieldID, JMethodID};
 use jni::objects::{JClass, JObject};
 use jni::refs::Global;
 use jni::sys::{self, jobject};
@@ -19,11 +19,22 @@ use crate::vm::with_env;
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct HookEnv<'call>(*mut sys::JNIEnv, PhantomData<&'call ()>);
+pub struct HookEnv<'call>(pub(crate) *mut sys::JNIEnv, pub(crate) PhantomData<&'call ()>);
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct HookRef<'call>(jobject, PhantomData<&'call ()>);
+pub struct HookRef<'call>(pub(crate) jobject, pub(crate) PhantomData<&'call ()>);
+
+/// A hook's argument whose Java type is `Thread`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HookThread<'call>(HookRef<'call>);
+
+impl<'call> HookThread<'call> {
+    pub fn as_ref(self) -> HookRef<'call> {
+        self.0
+    }
+}
 
 impl HookRef<'_> {
     pub fn is_null(self) -> bool {
@@ -35,16 +46,18 @@ struct Known {
     string: Global<JClass<'static>>,
     chars: Global<JClass<'static>>,
     to_string: JMethodID,
+    thread_id: JFieldID,
 }
 
 static KNOWN: OnceLock<Known> = OnceLock::new();
 
 /// Calls a JNI function. The caller's `unsafe` block answers for the arguments.
-macro_rules! jni {
+macro_rules! jni_call {
     ($env:expr, $version:ident . $function:ident $(, $argument:expr)*) => {
         ((**$env.0).$version.$function)($env.0 $(, $argument)*)
     };
 }
+pub(crate) use jni_call;
 
 impl<'call> HookEnv<'call> {
     /// Looks up what hooks need, so that they never have to.
@@ -56,7 +69,8 @@ impl<'call> HookEnv<'call> {
             jni_str!("toString"),
             jni_sig!("()Ljava/lang/String;"),
         )?;
-        KNOWN.get_or_init(|| Known { string, chars, to_string });
+        let thread_id = env.get_field_id(jni_str!("java/lang/Thread"), jni_str!("tid"), jni_sig!("J"))?;
+        KNOWN.get_or_init(|| Known { string, chars, to_string, thread_id });
         Ok(())
     }
 
@@ -71,12 +85,20 @@ impl<'call> HookEnv<'call> {
         }
     }
 
+    /// What `Thread.getId` gives; 0 for a thread that is still being set up.
+    #[inline]
+    pub fn thread_id(self, HookThread(thread): HookThread) -> u64 {
+        let Some(known) = KNOWN.get().filter(|_| !thread.is_null()) else { return 0 };
+        // SAFETY: it is a thread, and threads have this field.
+        unsafe { jni_call!(self, v1_1.GetLongField, thread.0, known.thread_id.into_raw()) as u64 }
+    }
+
     fn is_instance(self, value: HookRef, class: impl FnOnce(&Known) -> &Global<JClass<'static>>) -> bool {
         // SAFETY: both references are live.
         !value.is_null()
-            && KNOWN
-                .get()
-                .is_some_and(|known| unsafe { jni!(self, v1_1.IsInstanceOf, value.0, class(known).as_raw()) })
+            && KNOWN.get().is_some_and(|known| unsafe {
+                jni_call!(self, v1_1.IsInstanceOf, value.0, class(known).as_raw())
+            })
     }
 
     /// If `value` is a string, replaces `units` with its first `limit` UTF-16 units and returns true.
@@ -86,9 +108,9 @@ impl<'call> HookEnv<'call> {
         if is_string {
             // SAFETY: it is a string, and the region lies inside it.
             unsafe {
-                let length = jni!(self, v1_1.GetStringLength, value.0);
+                let length = jni_call!(self, v1_1.GetStringLength, value.0);
                 fill(units, length, limit, |length, out| {
-                    jni!(self, v1_2.GetStringRegion, value.0, 0, length, out)
+                    jni_call!(self, v1_2.GetStringRegion, value.0, 0, length, out)
                 });
             }
         }
@@ -101,9 +123,9 @@ impl<'call> HookEnv<'call> {
         if is_chars {
             // SAFETY: it is a char array, and the region lies inside it.
             unsafe {
-                let length = jni!(self, v1_1.GetArrayLength, value.0);
+                let length = jni_call!(self, v1_1.GetArrayLength, value.0);
                 fill(units, length, limit, |length, out| {
-                    jni!(self, v1_1.GetCharArrayRegion, value.0, 0, length, out)
+                    jni_call!(self, v1_1.GetCharArrayRegion, value.0, 0, length, out)
                 });
             }
         }
@@ -118,9 +140,9 @@ impl<'call> HookEnv<'call> {
         let to_string = KNOWN.get()?.to_string.into_raw();
         // SAFETY: every object has this method, which takes no arguments.
         unsafe {
-            let text = jni!(self, v1_1.CallObjectMethodA, value.0, to_string, ptr::null());
-            if jni!(self, v1_2.ExceptionCheck) {
-                jni!(self, v1_1.ExceptionClear);
+            let text = jni_call!(self, v1_1.CallObjectMethodA, value.0, to_string, ptr::null());
+            if jni_call!(self, v1_2.ExceptionCheck) {
+                jni_call!(self, v1_1.ExceptionClear);
                 return None;
             }
             Some(HookRef(text, PhantomData))

@@ -45,6 +45,8 @@ pub enum Capability {
     LineNumbers,
     Retransform,
     ThreadCpuTime,
+    Bytecodes,
+    Tags,
 }
 
 impl Vm {
@@ -93,6 +95,14 @@ impl Vm {
             Capability::LineNumbers => wanted.set_can_get_line_numbers(true),
             Capability::Retransform => wanted.set_can_retransform_classes(true),
             Capability::ThreadCpuTime => wanted.set_can_get_thread_cpu_time(true),
+            Capability::Bytecodes => {
+                wanted.set_can_get_bytecodes(true);
+                wanted.set_can_get_constant_pool(true);
+            }
+            Capability::Tags => {
+                wanted.set_can_tag_objects(true);
+                wanted.set_can_generate_object_free_events(true);
+            }
         }
         // SAFETY: the struct outlives the call.
         unsafe { call!(self, AddCapabilities, &wanted) }

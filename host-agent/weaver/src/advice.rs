@@ -50,6 +50,8 @@ pub enum Value {
     Int(i32),
     /// The `long` that an earlier entry call returned.
     Token(u8),
+    /// The `long` 0.
+    Zero,
     /// A null `Object`.
     Null,
     /// The receiver as it was at entry, as an `Object`. Null in a static method, and in a constructor until

@@ -2,12 +2,14 @@
 
 pub const ACONST_NULL: u8 = 1;
 pub const ICONST_0: u8 = 3;
+pub const LCONST_0: u8 = 9;
 pub const BIPUSH: u8 = 16;
 pub const SIPUSH: u8 = 17;
 pub const LDC_W: u8 = 19;
 pub const ILOAD: u8 = 21;
 pub const ALOAD: u8 = 25;
 pub const ILOAD_0: u8 = 26;
+pub const ALOAD_0: u8 = 42;
 pub const ALOAD_3: u8 = 45;
 pub const ISTORE: u8 = 54;
 pub const ASTORE: u8 = 58;

@@ -2,7 +2,6 @@
 
 mod budget;
 mod buffer;
-mod mailbox;
 pub mod rules;
 mod sites;
 mod thread;
@@ -19,6 +18,7 @@ pub use self::budget::on_pressure;
 use self::buffer::{Buffer, Value};
 pub use self::thread::{is_suppressed, suppressed};
 use crate::clock;
+use crate::mailbox::Mailbox;
 
 /// How long a drain waits for threads that were preempted in the middle of recording. What they
 /// hold is not lost: it goes into the next drain.
@@ -82,17 +82,9 @@ pub struct Calls {
 impl Calls {
     /// Takes what every thread has recorded.
     pub fn drain(&mut self) {
-        let give_up = Instant::now() + DRAIN_PATIENCE;
-        let mut waiting = thread::mailboxes();
-        loop {
-            waiting.retain(|mailbox| {
-                mailbox.take().map(|buffer| buffer.map(|buffer| self.add(&buffer))).is_err()
-            });
-            if waiting.is_empty() || Instant::now() >= give_up {
-                return;
-            }
-            std::thread::sleep(Duration::from_micros(50));
-        }
+        Mailbox::take_all(thread::mailboxes().into_iter(), Instant::now() + DRAIN_PATIENCE, |buffer| {
+            self.add(&buffer)
+        });
     }
 
     fn add(&mut self, buffer: &Buffer) {

@@ -9,7 +9,7 @@ use crossbeam::queue::SegQueue;
 use parking_lot::Mutex;
 
 use super::buffer::Buffer;
-use super::mailbox::Mailbox;
+use crate::mailbox::Mailbox;
 
 /// Mailboxes are never freed, so a hook can run at any moment of the process's life. A thread that
 /// ends leaves its mailbox, counts and all, to the next: there are as many as threads at their peak.

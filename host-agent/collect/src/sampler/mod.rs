@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use sandweft_jvm::{Capability, Env, JObject, Result, Vm, caught};
 use sandweft_pipeline::stacks::{Amount, Sample, SampleKind, Stacks};
 
+pub(crate) use self::frames::FrameNames;
 use self::walk::Walker;
 use crate::{THREAD_PREFIX, calls, own_cost};
 

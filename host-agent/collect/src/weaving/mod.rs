@@ -21,6 +21,11 @@ pub trait Advisor: Send + Sync {
     /// A cheap test of a class's name, with dots or slashes, before its bytes are parsed.
     fn wants(&self, class_name: &str) -> bool;
     fn advise(&self, class: &Class, plan: &mut ClassPlan);
+
+    /// Whether a class that is already loaded must be woven again when this advisor comes or goes.
+    fn wants_loaded(&self, _env: &mut Env, _class: &JClass, class_name: &str) -> bool {
+        self.wants(class_name)
+    }
 }
 
 pub struct Weaving {
@@ -34,6 +39,10 @@ pub struct Weaving {
 impl Weaving {
     pub fn new(vm: Vm) -> Self {
         Self { vm, advisors: RwLock::default(), changing: Mutex::default(), tally: Tally::default() }
+    }
+
+    pub fn vm(&self) -> Vm {
+        self.vm
     }
 
     /// Takes `old` out and puts `new` in, for classes that are loaded and for those to come.
@@ -58,7 +67,8 @@ impl Weaving {
         caught(env, |env| {
             let loaded = self.vm.loaded_classes(env)?;
             let affected = |class: &&JClass| {
-                let wanted = |name: String| changed.iter().any(|advisor| advisor.wants(&name));
+                let wanted =
+                    |name: String| changed.iter().any(|advisor| advisor.wants_loaded(env, class, &name));
                 self.vm.class_name(class).is_ok_and(wanted) && self.vm.is_modifiable(class)
             };
             self.retransform(&loaded.iter().filter(affected).collect::<Vec<_>>());

@@ -7,6 +7,7 @@ pub mod class;
 pub mod code;
 pub mod descriptor;
 pub mod frames;
+pub mod getter;
 pub mod instruction;
 pub mod method;
 pub mod pool;

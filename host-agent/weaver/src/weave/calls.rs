@@ -129,6 +129,10 @@ impl<'w, 'a> Assembler<'w, 'a> {
             out.push(ACONST_NULL);
             return Ok(Kind::Reference);
         }
+        if value == Value::Zero {
+            out.push(crate::opcode::LCONST_0);
+            return Ok(Kind::Long);
+        }
         let local = match self.outcome(place) {
             Some((outcome, local)) if outcome == value && is_first => {
                 duplicate(out, local.kind);

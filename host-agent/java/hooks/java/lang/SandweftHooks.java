@@ -2,9 +2,11 @@ package java.lang;
 
 /**
  * What woven code calls. It lives in {@code java.lang} because every class loader and every module
- * can see that package. The hooks are all native, so no rule can make them call themselves.
+ * can see that package. The hooks call only native methods, so no rule can make them call themselves.
  */
 public final class SandweftHooks {
+    private static final int ENTRY = 0;
+
     private SandweftHooks() {}
 
     public static native long enter();
@@ -21,6 +23,46 @@ public final class SandweftHooks {
 
     public static native void objectArgument(Object value, int site);
 
+    // An interception passes the values that it wants in fixed slots. The JIT inlines these wrappers,
+    // so a call whose entry was of no interest (token 0) makes no second trip to native code.
+
+    public static long intercept(int site, Object a, Object b, Object c, Object d, long m, long n) {
+        return hit(Thread.currentThread(), site, ENTRY, 0, a, b, c, d, m, n);
+    }
+
+    public static void intercepted(int site, int point, long token,
+            Object a, Object b, Object c, Object d, long m, long n) {
+        if (token != 0) {
+            hit(Thread.currentThread(), site, point, token, a, b, c, d, m, n);
+        }
+    }
+
+    public static long intercept(int site,
+            Object a, Object b, Object c, Object d, Object e, Object f,
+            Object g, Object h, Object i, Object j, Object k, Object l,
+            long m, long n, long o, long p, long q, long r, long s, long t) {
+        return hitWide(Thread.currentThread(), site, ENTRY, 0,
+                a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
+    }
+
+    public static void intercepted(int site, int point, long token,
+            Object a, Object b, Object c, Object d, Object e, Object f,
+            Object g, Object h, Object i, Object j, Object k, Object l,
+            long m, long n, long o, long p, long q, long r, long s, long t) {
+        if (token != 0) {
+            hitWide(Thread.currentThread(), site, point, token,
+                    a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
+        }
+    }
+
+    private static native long hit(Thread thread, int site, int point, long token,
+            Object a, Object b, Object c, Object d, long m, long n);
+
+    private static native long hitWide(Thread thread, int site, int point, long token,
+            Object a, Object b, Object c, Object d, Object e, Object f,
+            Object g, Object h, Object i, Object j, Object k, Object l,
+            long m, long n, long o, long p, long q, long r, long s, long t);
+
     /**
      * Calls each hook once, before anything is woven. The JVM binds a native at its first call by
      * running Java code, which might by then be woven itself.
@@ -32,6 +74,8 @@ public final class SandweftHooks {
         primitiveArgument(0, -1);
         charsArgument(null, -1);
         objectArgument(null, -1);
+        intercept(-1, null, null, null, null, 0, 0);
+        intercept(-1, null, null, null, null, null, null, null, null, null, null, null, null, 0, 0, 0, 0, 0, 0, 0, 0);
     }
 
     /** A library loaded from here belongs to the boot loader, where the natives above are looked for. */

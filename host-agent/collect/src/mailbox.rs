@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant};
 
 /// Holds nothing, a value, or the mark that the writer has the value out. Whoever swaps the pointer
 /// out owns the value. Aligned so that two threads' mailboxes never share a cache line.
@@ -17,7 +18,7 @@ pub struct Mailbox<T> {
 
 /// The writer has the value out; try again shortly.
 #[derive(Debug)]
-pub struct InUse;
+struct InUse;
 
 impl<T: Default> Mailbox<T> {
     /// No allocation has this address.
@@ -47,7 +48,26 @@ impl<T: Default> Mailbox<T> {
         Box::into_raw(Box::default())
     }
 
-    pub fn take(&self) -> Result<Option<Box<T>>, InUse> {
+    /// Takes every value. A writer that was preempted with its value out is waited for until `give_up`;
+    /// its value then stays for the next time.
+    pub fn take_all<'a>(
+        mailboxes: impl Iterator<Item = &'a Self>,
+        give_up: Instant,
+        mut receive: impl FnMut(T),
+    ) where
+        T: 'a,
+    {
+        let mut waiting: Vec<&Self> = mailboxes.collect();
+        loop {
+            waiting.retain(|mailbox| mailbox.take().map(|value| value.map(|value| receive(*value))).is_err());
+            if waiting.is_empty() || Instant::now() >= give_up {
+                return;
+            }
+            std::thread::sleep(Duration::from_micros(50));
+        }
+    }
+
+    fn take(&self) -> Result<Option<Box<T>>, InUse> {
         let value = self.slot.load(Relaxed);
         if value.is_null() {
             return Ok(None);
@@ -59,6 +79,17 @@ impl<T: Default> Mailbox<T> {
         }
         // SAFETY: the pointer came from a box, and the exchange made this call its only owner.
         Ok(Some(unsafe { Box::from_raw(value) }))
+    }
+}
+
+impl<T> Drop for Mailbox<T> {
+    fn drop(&mut self) {
+        let value = *self.slot.get_mut();
+        // It is still marked in use only if a change panicked; that value is given up.
+        if !value.is_null() && value.addr() != usize::MAX {
+            // SAFETY: the pointer came from a box, and nothing else can reach this mailbox now.
+            drop(unsafe { Box::from_raw(value) });
+        }
     }
 }
 

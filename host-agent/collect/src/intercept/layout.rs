@@ -1,0 +1,122 @@
+//! Which of a hook's fixed slots carries which value of a call.
+
+use sandweft_jvm::HookRef;
+use sandweft_jvm::objects::JavaValue;
+use sandweft_model::expression::Uses;
+use sandweft_weaver::{Call, Method, Type, Value};
+
+use super::Point;
+use crate::hooks;
+use crate::weaving::MethodPlan;
+
+/// The references and primitives that each form of the hooks takes.
+const NARROW: (usize, usize) = (4, 2);
+const WIDE: (usize, usize) = (12, 8);
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Reference,
+    Boolean,
+    Char,
+    Int,
+    Long,
+    Float,
+    Double,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    kind: Kind,
+    index: u8,
+}
+
+impl Slot {
+    #[inline]
+    pub fn read<'call>(self, references: &[HookRef<'call>], primitives: &[i64]) -> Option<JavaValue<'call>> {
+        let bits = || primitives.get(usize::from(self.index)).copied();
+        Some(match self.kind {
+            Kind::Reference => references.get(usize::from(self.index))?.object().into(),
+            Kind::Boolean => JavaValue::Bool(bits()? != 0),
+            Kind::Char => JavaValue::Char(bits()? as u16),
+            Kind::Int => JavaValue::Int(bits()? as i32),
+            Kind::Long => JavaValue::Long(bits()?),
+            Kind::Float => JavaValue::Float(f32::from_bits(bits()? as u32)),
+            Kind::Double => JavaValue::Double(f64::from_bits(bits()? as u64)),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub parameters: Vec<Option<Slot>>,
+    pub target: Option<Slot>,
+    pub returned: Option<Slot>,
+    pub thrown: Option<Slot>,
+    references: Vec<Value>,
+    primitives: Vec<Value>,
+}
+
+impl Layout {
+    pub fn of(method: &Method, uses: Uses) -> Self {
+        let mut layout = Self::default();
+        let object = Type::Reference(String::new());
+        layout.target = layout.place(uses.target && !method.is_static(), Value::This, &object);
+        layout.thrown = layout.place(uses.thrown, Value::Thrown, &object);
+        layout.returned =
+            method.return_type().and_then(|result| layout.place(uses.returned, Value::Returned, &result));
+        for (position, parameter) in method.parameters().iter().enumerate() {
+            let slot = layout.place(uses.parameter(position), Value::Parameter(position as u16), parameter);
+            layout.parameters.push(slot);
+        }
+        layout
+    }
+
+    fn place(&mut self, is_wanted: bool, value: Value, of_type: &Type) -> Option<Slot> {
+        let kind = match of_type {
+            Type::Reference(_) => Kind::Reference,
+            Type::Boolean => Kind::Boolean,
+            Type::Char => Kind::Char,
+            Type::Byte | Type::Short | Type::Int => Kind::Int,
+            Type::Long => Kind::Long,
+            Type::Float => Kind::Float,
+            Type::Double => Kind::Double,
+        };
+        let (slots, room) = match kind {
+            Kind::Reference => (&mut self.references, WIDE.0),
+            _ => (&mut self.primitives, WIDE.1),
+        };
+        (is_wanted && slots.len() < room).then(|| {
+            slots.push(value);
+            Slot { kind, index: slots.len() as u8 - 1 }
+        })
+    }
+
+    pub fn advise(&self, plan: &mut MethodPlan, site: i32) {
+        let token = plan.new_token();
+        let arguments = [Value::Int(site)].into_iter().chain(self.values_at(Point::Entry)).collect();
+        plan.advice.enter.push(Call { hook: hooks::INTERCEPT, arguments, token: Some(token) });
+        for (point, calls) in
+            [(Point::Return, &mut plan.advice.on_return), (Point::Throw, &mut plan.advice.on_throw)]
+        {
+            let fixed = [Value::Int(site), Value::Int(point as i32), Value::Token(token)];
+            let arguments = fixed.into_iter().chain(self.values_at(point)).collect();
+            // Exits run in the reverse order of entries, so that several interceptions nest.
+            calls.insert(0, Call { hook: hooks::INTERCEPTED, arguments, token: None });
+        }
+    }
+
+    fn values_at(&self, point: Point) -> impl Iterator<Item = Value> {
+        let is_narrow = self.references.len() <= NARROW.0 && self.primitives.len() <= NARROW.1;
+        let (references, primitives) = if is_narrow { NARROW } else { WIDE };
+        let exists = move |value: &Value| match value {
+            Value::Returned => point == Point::Return,
+            Value::Thrown => point == Point::Throw,
+            _ => true,
+        };
+        let reference =
+            move |index| self.references.get(index).copied().filter(exists).unwrap_or(Value::Null);
+        let primitive =
+            move |index| self.primitives.get(index).copied().filter(exists).unwrap_or(Value::Zero);
+        (0..references).map(reference).chain((0..primitives).map(primitive))
+    }
+}

@@ -1,0 +1,187 @@
+//! Hands the values of a call to a listener, on the calling thread, at entry and at exit.
+//! Probes and live commands are both built on it.
+
+mod layout;
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use sandweft_jvm::objects::{JavaValue, Objects};
+use sandweft_jvm::{HookEnv, HookRef, HookThread, Vm};
+use sandweft_model::expression::Uses;
+use sandweft_pipeline::MethodName;
+use sandweft_weaver::{Class, Method};
+
+use self::layout::Layout;
+use crate::calls;
+use crate::capture::Scope;
+use crate::weaving::MethodPlan;
+
+/// Numbers are never reused, since a frame that was running when its method was unwoven still passes
+/// its own. One that is closed keeps 16 bytes.
+const MAX_SITES: usize = 4_000_000;
+
+/// Frames of the hooks class that lie above the intercepted method while a listener runs.
+pub const HOOK_FRAMES: i32 = 2;
+
+static SITES: boxcar::Vec<ArcSwapOption<Binding>> = boxcar::Vec::new();
+
+/// Runs on application threads, with their hooks suppressed. It must not do I/O or wait.
+pub trait Listener: Send + Sync {
+    /// Returns a token for [`Self::exit`], or 0 to hear no more of this call.
+    fn enter(&self, call: &Call) -> u64;
+    fn exit(&self, call: &Call, token: u64);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Point {
+    Entry = 0,
+    Return = 1,
+    Throw = 2,
+}
+
+struct Binding {
+    vm: Vm,
+    listener: Arc<dyn Listener>,
+    name: MethodName,
+    descriptor: Box<str>,
+    layout: Layout,
+}
+
+/// One method as woven for one listener. Dropping it silences the woven code for good.
+pub struct Site(usize);
+
+/// Weaves the method so that `listener` hears of its calls, with the values in `uses`.
+///
+/// Of those values, the first 12 references and the first 8 primitives are passed; any others read as null.
+pub fn advise(
+    vm: Vm,
+    plan: &mut MethodPlan,
+    class: &Class,
+    method: &Method,
+    uses: Uses,
+    listener: Arc<dyn Listener>,
+) -> Option<Site> {
+    if SITES.count() >= MAX_SITES {
+        plan.refuse(format!("the limit of {MAX_SITES} interceptions in one JVM's life is reached"));
+        return None;
+    }
+    let name = MethodName { class: class.name().replace('/', ".").into(), method: method.name().into() };
+    let binding = Binding {
+        vm,
+        listener,
+        name,
+        descriptor: method.descriptor().into(),
+        layout: Layout::of(method, uses),
+    };
+    let site = Site(SITES.push(ArcSwapOption::from_pointee(binding)));
+    site.advise_again(plan);
+    Some(site)
+}
+
+impl Site {
+    /// For a method of the same name and descriptor: its class is being woven anew, or has a copy.
+    pub fn advise_again(&self, plan: &mut MethodPlan) {
+        if let Some(binding) = &*SITES[self.0].load() {
+            binding.layout.advise(plan, self.0 as i32);
+        }
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        SITES[self.0].store(None);
+    }
+}
+
+/// An intercepted call, at one point.
+pub struct Call<'a, 'call> {
+    pub objects: &'a Objects<'call>,
+    pub point: Point,
+    /// What `Thread.getId` gives, for virtual threads too.
+    pub thread_id: u64,
+    thread: HookThread<'call>,
+    binding: &'a Binding,
+    references: &'a [HookRef<'call>],
+    primitives: &'a [i64],
+}
+
+impl<'a, 'call> Call<'a, 'call> {
+    pub fn name(&self) -> &MethodName {
+        &self.binding.name
+    }
+
+    pub fn descriptor(&self) -> &str {
+        &self.binding.descriptor
+    }
+
+    /// The `Thread` object.
+    pub fn thread(&self) -> JavaValue<'call> {
+        self.thread.as_ref().object().into()
+    }
+
+    pub fn thread_name(&self) -> Option<String> {
+        let vm = self.binding.vm;
+        self.objects.with_env(|env| vm.thread_name(env, &jni::objects::JObject::null())).ok()
+    }
+
+    /// What expressions see of this call.
+    #[inline]
+    pub fn scope(&'a self) -> Scope<'a, 'call> {
+        Scope { call: Some(self), ..Scope::default() }
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.binding.layout.parameters.len()
+    }
+
+    #[inline]
+    pub fn parameter(&self, position: usize) -> JavaValue<'call> {
+        self.read(self.binding.layout.parameters.get(position).copied().flatten())
+    }
+
+    #[inline]
+    pub fn target(&self) -> JavaValue<'call> {
+        self.read(self.binding.layout.target)
+    }
+
+    #[inline]
+    pub fn returned(&self) -> JavaValue<'call> {
+        self.read(self.binding.layout.returned.filter(|_| self.point == Point::Return))
+    }
+
+    #[inline]
+    pub fn thrown(&self) -> JavaValue<'call> {
+        self.read(self.binding.layout.thrown.filter(|_| self.point == Point::Throw))
+    }
+
+    #[inline]
+    fn read(&self, slot: Option<layout::Slot>) -> JavaValue<'call> {
+        slot.and_then(|slot| slot.read(self.references, self.primitives)).unwrap_or(JavaValue::Null)
+    }
+}
+
+#[inline]
+pub(crate) fn hit<'call>(
+    env: HookEnv<'call>,
+    thread: HookThread<'call>,
+    site: u32,
+    point: i32,
+    token: u64,
+    references: &[HookRef<'call>],
+    primitives: &[i64],
+) -> u64 {
+    let Some(site) = SITES.get(site as usize).filter(|_| !calls::is_suppressed()) else { return 0 };
+    let Some(binding) = &*site.load() else { return 0 };
+    let point = [Point::Entry, Point::Return, Point::Throw][point.clamp(0, 2) as usize];
+    let objects = &Objects::in_hook(binding.vm, env);
+    let call =
+        Call { objects, point, thread_id: env.thread_id(thread), thread, binding, references, primitives };
+    calls::suppressed(|| {
+        if point == Point::Entry {
+            return binding.listener.enter(&call);
+        }
+        binding.listener.exit(&call, token);
+        0
+    })
+}

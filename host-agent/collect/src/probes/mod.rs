@@ -1,0 +1,91 @@
+//! The application's side of a probe: it weaves the probe's interceptions and copies the values that
+//! they name into lanes, from which the probe's own thread takes them later.
+
+mod allowance;
+mod events;
+mod lanes;
+mod matching;
+mod recorder;
+mod stacks;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use crossbeam::channel::{self, Receiver};
+use sandweft_jvm::{Env, Result};
+use sandweft_model::interception::{Interception, Reach};
+
+pub use self::events::{Captured, Event};
+use self::matching::Matcher;
+use self::recorder::Recorder;
+use crate::clock::Timescale;
+use crate::weaving::Weaving;
+
+pub struct CaptureSpec {
+    /// They have passed [`Reach::check`].
+    pub interceptions: Vec<Interception>,
+    pub reach: Reach,
+    /// Whether a thread's outermost entry carries the thread's name.
+    pub thread_names: bool,
+    /// The share of one CPU that the hooks may take from application threads. Past it they switch off.
+    pub time_share: Option<f64>,
+}
+
+/// Totals since the capture started.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CaptureStats {
+    pub dropped_calls: u64,
+    /// Values that were captured as null because their expression failed.
+    pub failed_values: u64,
+    /// The first of those failures. It may name classes outside a tenant's reach: show it to the operator only.
+    pub first_failure: Option<String>,
+    /// Once this is set, only [`Capture::stop`] takes the rest of the hooks' cost away.
+    pub switched_off: bool,
+}
+
+pub struct Capture {
+    weaving: Arc<Weaving>,
+    matcher: Arc<Matcher>,
+    recorder: Arc<Recorder>,
+    pressure: Receiver<()>,
+}
+
+impl Capture {
+    pub fn start(weaving: &Arc<Weaving>, env: &mut Env, spec: CaptureSpec) -> Result<Self> {
+        let (request_drain, pressure) = channel::bounded(1);
+        let recorder = Arc::new(Recorder::new(weaving.vm(), &spec, request_drain));
+        let matcher = Arc::new(Matcher::new(weaving.vm(), spec, recorder.clone()));
+        weaving.replace(env, None, Some(matcher.clone()))?;
+        Ok(Self { weaving: weaving.clone(), matcher, recorder, pressure })
+    }
+
+    /// Silences the hooks and takes them out. Calls that are open get no exit. What was captured can still be drained.
+    pub fn stop(&self, env: &mut Env) -> Result<()> {
+        self.matcher.close();
+        self.weaving.replace(env, Some(self.matcher.clone()), None)
+    }
+
+    /// Returns early if the lanes are filling up.
+    pub fn wait(&self, timeout: Duration) {
+        let _ = self.pressure.recv_timeout(timeout);
+    }
+
+    /// Hands over all that was captured, each Java thread's events in their order. Needs no JVM.
+    pub fn drain(&self, mut handle: impl FnMut(Event)) {
+        // Taken first and told last, so that an object's events come before word of its end.
+        let collected = self.recorder.identities.take_collected();
+        let timescale = Timescale::now();
+        self.recorder.lanes.drain(|log| log.replay(timescale, &mut handle));
+        collected.into_iter().for_each(|id| handle(Event::Collected { id }));
+    }
+
+    pub fn stats(&self) -> CaptureStats {
+        CaptureStats {
+            dropped_calls: self.recorder.lanes.dropped_calls(),
+            failed_values: self.recorder.failed_values.load(Relaxed),
+            first_failure: self.recorder.first_failure.get().cloned(),
+            switched_off: self.recorder.allowance.is_spent(),
+        }
+    }
+}

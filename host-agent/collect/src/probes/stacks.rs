@@ -1,0 +1,92 @@
+//! Takes the stacks of intercepted calls, under a rate budget: a walk costs as much as a hundred captures.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use sandweft_jvm::{Frame, JObject, Vm};
+use sandweft_pipeline::stacks::Stack;
+
+use crate::clock;
+use crate::intercept::{Call, HOOK_FRAMES};
+use crate::sampler::FrameNames;
+
+/// For each interception, after a burst of [`BURST`].
+const STACKS_PER_SECOND: u64 = 200;
+const BURST: u64 = 1000;
+/// Only the innermost frames are kept: they say who made the call.
+const MAX_FRAMES: usize = 256;
+/// The rarest that a stack is taken is one call in 2^this.
+const MAX_RARITY: u64 = 20;
+
+thread_local! {
+    static RANDOM: Cell<u64> = const { Cell::new(0) };
+}
+
+/// One interception's budget. Calls are chosen at random, one in 2^rarity, and the rarity follows the
+/// rate; so each stack's weight is unbiased, and a call that is not chosen writes nothing shared.
+#[derive(Default)]
+struct Rate {
+    rarity: AtomicU64,
+    /// The moment at which all stacks taken so far will have been earned.
+    earned_at: AtomicU64,
+    last_ticks: AtomicU64,
+}
+
+pub struct StackTaker {
+    vm: Vm,
+    rates: Vec<Rate>,
+    /// Ticks after which a quiet interception starts afresh.
+    quiet_ticks: u64,
+    walker: Mutex<(FrameNames, Vec<Frame>)>,
+}
+
+impl StackTaker {
+    pub fn new(vm: Vm, interceptions: usize) -> Self {
+        Self {
+            vm,
+            rates: std::iter::repeat_with(Rate::default).take(interceptions).collect(),
+            quiet_ticks: (1e8 / clock::nanos_per_tick()) as u64,
+            walker: Mutex::new((FrameNames::new(vm), Vec::new())),
+        }
+    }
+
+    /// The stack, with the number of calls that it stands for.
+    #[inline]
+    pub fn take(&self, interception: u16, call: &Call, ticks: u64) -> Option<(Stack, u32)> {
+        let rate = &self.rates[usize::from(interception)];
+        let is_quiet = ticks.saturating_sub(rate.last_ticks.load(Relaxed)) > self.quiet_ticks;
+        let rarity = if is_quiet { 0 } else { rate.rarity.load(Relaxed) };
+        if rarity > 0 {
+            RANDOM.set((RANDOM.get() ^ ticks).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1));
+            if RANDOM.get() >> (64 - rarity) != 0 {
+                return None;
+            }
+        }
+        rate.last_ticks.store(ticks, Relaxed);
+        rate.adapt(clock::now_nanos());
+        Some((self.walk(call)?, 1 << rarity))
+    }
+
+    #[cold]
+    fn walk(&self, call: &Call) -> Option<Stack> {
+        let walked = call.objects.with_env(|env| {
+            // Only application threads take this lock, and only at the budget's rate.
+            let (names, frames) = &mut *self.walker.lock();
+            self.vm.stack(&JObject::null(), HOOK_FRAMES, MAX_FRAMES, frames)?;
+            Ok(names.stack(env, frames, false))
+        });
+        walked.ok()
+    }
+}
+
+impl Rate {
+    /// Every 16 stacks owed beyond the burst halve the chance of the next.
+    fn adapt(&self, now: u64) {
+        const COST: u64 = 1_000_000_000 / STACKS_PER_SECOND;
+        let earned_at = self.earned_at.load(Relaxed).max(now) + COST;
+        self.earned_at.store(earned_at, Relaxed);
+        let owed = (earned_at - now) / COST;
+        self.rarity.store((owed.saturating_sub(BURST) / 16).min(MAX_RARITY), Relaxed);
+    }
+}

@@ -1,0 +1,184 @@
+//! Reading the application's objects, whatever their classes, without running its code unasked.
+//!
+//! JNI trusts its caller to pair each field and method with an object of the right class. Here the
+//! pairing is checked, against class metadata that is read once.
+
+mod arrays;
+mod class;
+mod members;
+mod tags;
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+
+use jni::Env;
+use jni::objects::JObject;
+use jni::strings::JNIString;
+use jni::sys::{self, jobject};
+
+pub use self::class::{ClassInfo, Typed};
+pub use self::members::{Field, Method, Thrown};
+pub use self::tags::Tags;
+use crate::hook_env::jni_call;
+use crate::vm::{call, with_env};
+use crate::{Error, HookEnv, HookRef, Result, Vm};
+
+/// A frame has room for 16 references unannounced; -Xcheck:jni warns of more.
+const ANNOUNCE_EVERY: usize = 8;
+
+/// The current thread's way to objects. What it hands out lives until its JNI frame ends.
+pub struct Objects<'call> {
+    vm: Vm,
+    env: HookEnv<'call>,
+    made: Cell<usize>,
+}
+
+/// A reference that is not null.
+#[derive(Clone, Copy, Debug)]
+pub struct Object<'call>(NonNull<sys::_jobject>, PhantomData<&'call ()>);
+
+#[derive(Clone, Copy, Debug)]
+pub enum JavaValue<'call> {
+    /// Also the result of a `void` method.
+    Null,
+    Bool(bool),
+    Char(u16),
+    /// Also a `byte` or a `short`.
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Object(Object<'call>),
+}
+
+impl<'call> HookRef<'call> {
+    #[inline]
+    pub fn object(self) -> Option<Object<'call>> {
+        NonNull::new(self.0).map(|raw| Object(raw, PhantomData))
+    }
+}
+
+impl<'call> Object<'call> {
+    fn raw(self) -> jobject {
+        self.0.as_ptr()
+    }
+
+    fn hook_ref(self) -> HookRef<'call> {
+        HookRef(self.raw(), PhantomData)
+    }
+}
+
+impl<'call> From<Option<Object<'call>>> for JavaValue<'call> {
+    #[inline]
+    fn from(object: Option<Object<'call>>) -> Self {
+        object.map_or(Self::Null, Self::Object)
+    }
+}
+
+impl<'call> Objects<'call> {
+    #[inline]
+    pub fn in_hook(vm: Vm, env: HookEnv<'call>) -> Self {
+        Self { vm, env, made: Cell::new(0) }
+    }
+
+    /// Runs `body` in a frame of its own.
+    pub fn with<T>(vm: Vm, env: &mut Env, body: impl for<'frame> FnOnce(&Objects<'frame>) -> T) -> Result<T> {
+        env.with_local_frame(32, |env| Ok(body(&Objects::in_hook(vm, HookEnv(env.get_raw(), PhantomData)))))
+    }
+
+    pub fn vm(&self) -> Vm {
+        self.vm
+    }
+
+    /// The whole of JNI, in a frame of its own. `body` cannot hold this, nor so make an [`Object`] there.
+    pub fn with_env<T>(&self, body: impl FnOnce(&mut Env) -> Result<T> + Send) -> Result<T> {
+        // SAFETY: this is the current thread's environment.
+        unsafe { with_env(self.env.0, |env| crate::caught(env, body)) }
+    }
+
+    /// A reference of the `jni` crate as an object of this frame. None for null.
+    pub fn adopt(&self, object: &JObject) -> Option<Object<'call>> {
+        // SAFETY: the reference is live or null.
+        unsafe { self.made(jni_call!(self.env, v1_2.NewLocalRef, object.as_raw())) }
+    }
+
+    /// How many references have been made in this frame.
+    pub fn references_made(&self) -> usize {
+        self.made.get()
+    }
+
+    /// # Safety
+    /// `raw` is null or a new local reference in this frame, and no exception is pending.
+    #[inline]
+    unsafe fn made(&self, raw: jobject) -> Option<Object<'call>> {
+        let object = Object(NonNull::new(raw)?, PhantomData);
+        self.made.set(self.made.get() + 1);
+        if self.made.get().is_multiple_of(ANNOUNCE_EVERY) {
+            // SAFETY: HotSpot's frames grow by themselves, so a refusal here has no effect.
+            unsafe { jni_call!(self.env, v1_2.EnsureLocalCapacity, (self.made.get() + 32) as i32) };
+        }
+        Some(object)
+    }
+
+    pub fn is_same(&self, left: Object<'call>, right: Object<'call>) -> bool {
+        // SAFETY: both references are live.
+        unsafe { jni_call!(self.env, v1_1.IsSameObject, left.raw(), right.raw()) }
+    }
+
+    /// What `System.identityHashCode` gives.
+    pub fn identity_hash(&self, object: Object<'call>) -> i32 {
+        let mut hash = 0;
+        // SAFETY: the reference is live.
+        let _ = unsafe { call!(self.vm, GetObjectHashCode, object.raw().cast(), &mut hash) };
+        hash
+    }
+
+    /// If the object is a string, replaces `units` with its first `limit` UTF-16 units and returns true.
+    #[inline]
+    pub fn read_string(&self, object: Object<'call>, limit: usize, units: &mut Vec<u16>) -> bool {
+        self.env.read_string(object.hook_ref(), limit, units)
+    }
+
+    pub fn new_string(&self, text: &str) -> Result<Object<'call>> {
+        let text = JNIString::new(text);
+        // SAFETY: the text is NUL-terminated modified UTF-8.
+        unsafe {
+            let string = jni_call!(self.env, v1_1.NewStringUTF, text.as_ptr());
+            jni_call!(self.env, v1_1.ExceptionClear);
+            self.made(string).ok_or_else(|| Error::Missing("room for a string".into()))
+        }
+    }
+
+    /// The class that declares the method `depth` frames below the current one.
+    pub fn caller_class(&self, depth: i32) -> Result<Object<'call>> {
+        let (mut method, mut location, mut class) = (ptr::null_mut(), 0, ptr::null_mut());
+        // SAFETY: a null thread is the current one, and a method on its stack is loaded.
+        unsafe {
+            call!(self.vm, GetFrameLocation, ptr::null_mut(), depth, &mut method, &mut location)?;
+            call!(self.vm, GetMethodDeclaringClass, method, &mut class)?;
+            self.made(class.cast()).ok_or_else(|| Error::Missing("class there".into()))
+        }
+    }
+
+    /// None is the boot loader.
+    pub fn loader_of(&self, class: Object<'call>) -> Result<Option<Object<'call>>> {
+        let mut loader = ptr::null_mut();
+        // SAFETY: the JVM checks that it is a class, and hands over a local reference.
+        unsafe {
+            call!(self.vm, GetClassLoader, class.raw().cast(), &mut loader)?;
+            Ok(self.made(loader.cast()))
+        }
+    }
+
+    /// A class of the boot loader, by its name with slashes. It is initialised.
+    pub fn jdk_class(&self, name: &str) -> Result<Object<'call>> {
+        let encoded = JNIString::new(name);
+        // SAFETY: the name is NUL-terminated modified UTF-8.
+        unsafe {
+            let class = jni_call!(self.env, v1_1.FindClass, encoded.as_ptr());
+            jni_call!(self.env, v1_1.ExceptionClear);
+            self.made(class).ok_or_else(|| Error::Missing(name.into()))
+        }
+    }
+}
