@@ -1,3 +1,4 @@
 //! The end-to-end tests that only `make test-all` runs: real input and real servers.
 
 mod real_input;
+mod servers;

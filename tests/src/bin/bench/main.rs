@@ -5,6 +5,7 @@
 mod calls;
 mod compare;
 mod contenders;
+mod reporters;
 mod start;
 mod wall;
 mod weaving;
@@ -18,6 +19,8 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("wall-sampling", wall::run),
     ("start-and-memory", start::run),
     ("weaving", weaving::run),
+    ("file-reporter", reporters::file),
+    ("kafka-reporter", reporters::kafka),
 ];
 
 fn main() -> ExitCode {
