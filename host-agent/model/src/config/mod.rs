@@ -30,6 +30,8 @@ macro_rules! options {
             /// `labels.NAME`: copied into every record.
             pub labels: BTreeMap<String, String>,
             pub plugins: BTreeMap<String, PluginConfig>,
+            /// `plugins.NAME.limits` for bundled plugins; nothing else of these can be set.
+            pub bundled_plugins: BTreeMap<String, PluginConfig>,
             /// The options of bundled plugins, such as `outputDir` and `graphite.host`.
             pub reporter_options: BTreeMap<String, Vec<String>>,
             /// Whether `reporters` holds the console only because none was named.
@@ -42,6 +44,7 @@ macro_rules! options {
                     $($field: $default,)*
                     labels: BTreeMap::new(),
                     plugins: BTreeMap::new(),
+                    bundled_plugins: BTreeMap::new(),
                     reporter_options: BTreeMap::new(),
                     reporter_is_default: false,
                 }

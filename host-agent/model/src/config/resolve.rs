@@ -210,6 +210,10 @@ impl<'a> Resolver<'a> {
                 (text, _) => (option.set)(&mut self.config, text, first),
             }
         } else if let Some((name, field)) = plugin_field(key) {
+            if names::is_bundled(name) && field.starts_with("limits.") {
+                let plugin = self.config.bundled_plugins.entry(name.into()).or_default();
+                return plugin.set(field, text, &entry.origin, first);
+            }
             names::check_plugin_name(name)?;
             self.declared.entry(name).or_insert(&entry.origin);
             self.config.plugins.entry(name.into()).or_default().set(field, text, &entry.origin, first)

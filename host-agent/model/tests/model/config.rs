@@ -150,7 +150,7 @@ fn plugins_are_found_beside_the_config_file() {
     let config = accepted("reporter=audit", &file("etc/f.yaml", &lines));
     let plugin = &config.plugins["audit"];
     assert_eq!(plugin.path, Path::new("etc/a.wasm"));
-    assert_eq!(plugin.allow.write, [Path::new("etc/spool")]);
+    assert_eq!(plugin.allow.write[0].path, Path::new("etc/spool"));
     assert_eq!(plugin.options["x.y"], ["1"]);
     assert_eq!(config.reporters, ["audit"]);
 }
