@@ -20,4 +20,4 @@ DELETE FROM purchase WHERE made < DATE '2020-03-01';
 ROLLBACK;
 UPDATE purchase SET price = price * 2 WHERE customer IN (SELECT id FROM customer WHERE name LIKE '%7');
 COMMIT;
-SELECT JSON_OBJECT('month': MONTH(made), 'total': SUM(price)) FROM purchase GROUP BY MONTH(made) ORDER BY MONTH(made);
+SELECT JSON_OBJECT('day': made, 'total': SUM(price)) FROM purchase GROUP BY made ORDER BY made LIMIT 12;

@@ -19,6 +19,12 @@ pub fn dist(path: &str) -> PathBuf {
     file
 }
 
+/// The component of a bundled plugin, as the build left it, to load by path like anyone else's.
+pub fn component(name: &str) -> Vec<u8> {
+    let target = repository(&env::var("CARGO_TARGET_DIR").unwrap_or_else(|_| "target".into()));
+    fs::read(target.join(format!("bundled/{name}.wasm"))).expect("the component is missing: run `make dist`")
+}
+
 /// The folder of a tool that `tests/tools/install` has a recipe for.
 pub fn install(name: &str) -> PathBuf {
     run_once("install", name);

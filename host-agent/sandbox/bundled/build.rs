@@ -81,6 +81,8 @@ fn bundle(module: &Path, target: &Path) -> Result<String> {
     let name = &inspection.manifest.name;
     ensure!(!name.is_empty(), "its manifest has no name");
 
+    // Tests load this by path, as they would anyone's plugin.
+    fs::write(target.join(format!("{name}.wasm")), &component)?;
     let (code, stamp) = (target.join(format!("{name}.cwasm")), target.join(format!("{name}.stamp")));
     let digest =
         format!("{:x}", Sha256::new_with_prefix(&component).chain_update(compiler_version()?).finalize());

@@ -15,6 +15,7 @@ mod matching;
 mod output;
 mod records;
 mod sampling;
+mod third_party;
 mod weaving;
 
 use std::collections::BTreeMap;
