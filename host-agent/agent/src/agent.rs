@@ -12,7 +12,7 @@ use sandweft_collect::sampler::{Sampler, SharedStacks};
 use sandweft_collect::weaving::{Advisor, Weaving};
 use sandweft_collect::{THREAD_PREFIX, calls, clock};
 use sandweft_jvm::{Env, Vm};
-use sandweft_model::{Config, Problem};
+use sandweft_model::{Config, Problem, Timing};
 use sandweft_sandbox::{ConfigWatcher, Loaded, Reporters, Sandbox};
 
 use crate::hooks_class;
@@ -108,13 +108,20 @@ impl Agent {
             config.argument_rules.clear();
             config.sample_interval = None;
         }
+        if config.timing == Timing::Auto
+            && !config.duration_rules.is_empty()
+            && let Err(error) = hooks_class::bind_counters(self.vm, env)
+        {
+            log::warn!("timing=auto does not work on this JVM ({error}); every call is timed");
+            config.timing = Timing::Exact;
+        }
         log::set_max_level(config.log_level);
         *self.shutdown_timeout.lock() = config.shutdown_timeout;
         let mut applied = self.applied.lock();
         let old = std::mem::replace(&mut applied.config, Arc::new(config));
         let new = applied.config.clone();
 
-        if (&old.duration_rules, &old.argument_rules) != (&new.duration_rules, &new.argument_rules) {
+        if (&old.duration_rules, &old.argument_rules, old.timing) != (&new.duration_rules, &new.argument_rules, new.timing) {
             let old_rules = std::mem::replace(&mut applied.rules, Rules::from_config(&new).map(Arc::new));
             let advisor = |rules: Option<Arc<Rules>>| rules.map(|rules| rules as Arc<dyn Advisor>);
             if let Err(error) = self.weaving.replace(env, advisor(old_rules), advisor(applied.rules.clone()))

@@ -1,12 +1,16 @@
 //! `java.lang.SandweftHooks`: a JVM has one, and its natives belong to one copy of this library.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use jni::objects::JClassLoader;
 use jni::strings::JNIString;
 use jni::{JValue, jni_sig, jni_str};
-use sandweft_collect::hooks::CLASS;
-use sandweft_jvm::{Env, HookEnv, Result, caught};
+use sandweft_collect::hooks::{CLASS, COUNTERS_CLASS};
+use sandweft_jvm::{Env, HookEnv, Result, Vm, caught};
 
 const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/SandweftHooks.class"));
+const COUNTERS_FOR_8: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/SandweftCounters.class"));
+const COUNTERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/modular/java/lang/SandweftCounters.class"));
 
 pub enum Owner {
     ThisLibrary,
@@ -41,6 +45,20 @@ pub fn bind(env: &mut Env) -> Result<()> {
     caught(env, |env| {
         HookEnv::prepare(env)?;
         env.call_static_method(JNIString::new(CLASS), jni_str!("bind"), jni_sig!("()V"), &[])?;
+        Ok(())
+    })
+}
+
+/// Makes the hooks of `timing=auto` ready for woven code, if they are not yet.
+pub fn bind_counters(vm: Vm, env: &mut Env) -> Result<()> {
+    static IS_DEFINED: AtomicBool = AtomicBool::new(false);
+    caught(env, |env| {
+        let name = JNIString::new(COUNTERS_CLASS);
+        if !IS_DEFINED.swap(true, Relaxed) {
+            let bytes = if vm.release() == 8 { COUNTERS_FOR_8 } else { COUNTERS };
+            env.define_class(Some(&name), JClassLoader::null(), bytes)?;
+        }
+        env.call_static_method(&name, jni_str!("bind"), jni_sig!("()V"), &[])?;
         Ok(())
     })
 }

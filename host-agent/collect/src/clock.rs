@@ -43,6 +43,19 @@ pub fn nanos_per_tick() -> f64 {
     (now.nanos - origin.nanos) as f64 / now.ticks.saturating_sub(origin.ticks).max(1) as f64
 }
 
+/// What timing a call adds to its duration, at the least: the span between two readings.
+pub fn cost_in_ticks() -> u64 {
+    static COST: OnceLock<u64> = OnceLock::new();
+    const READINGS: u64 = 64;
+    *COST.get_or_init(|| {
+        let spans = [(); 8].map(|()| {
+            let first = ticks();
+            (0..READINGS).fold(first, |_, _| std::hint::black_box(ticks())).saturating_sub(first)
+        });
+        spans.into_iter().min().unwrap_or(0) / READINGS
+    })
+}
+
 /// The monotonic clock, in which events carry their times.
 pub fn now_nanos() -> u64 {
     nanos(ClockId::Monotonic)

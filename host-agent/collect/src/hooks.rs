@@ -7,9 +7,12 @@ use sandweft_weaver::Hook;
 use crate::{calls, clock, intercept};
 
 pub const CLASS: &str = "java/lang/SandweftHooks";
+pub const COUNTERS_CLASS: &str = "java/lang/SandweftCounters";
 
 pub(crate) const ENTER: Hook = Hook { class: CLASS, name: "enter" };
 pub(crate) const RETURNED: Hook = Hook { class: CLASS, name: "returned" };
+pub(crate) const COUNTED_ENTER: Hook = Hook { class: COUNTERS_CLASS, name: "enter" };
+pub(crate) const COUNTED_RETURNED: Hook = Hook { class: COUNTERS_CLASS, name: "returned" };
 pub(crate) const THREW: Hook = Hook { class: CLASS, name: "threw" };
 pub(crate) const CALL: Hook = Hook { class: CLASS, name: "call" };
 pub(crate) const PRIMITIVE_ARGUMENT: Hook = Hook { class: CLASS, name: "primitiveArgument" };
@@ -24,13 +27,24 @@ extern "system" fn Java_java_lang_SandweftHooks_enter(_: HookEnv, _: HookRef) ->
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_enterSample(_: HookEnv, _: HookRef, thread_id: u64) -> u64 {
+    // Thread id 0 is the call that binds this method.
+    (thread_id != 0).then(|| contain(|| calls::hot::enter_sample(thread_id))).flatten().unwrap_or_else(clock::ticks)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_table(_: HookEnv, _: HookRef) -> u64 {
+    calls::hot::table_address() as u64
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_SandweftHooks_returned(_: HookEnv, _: HookRef, entered: u64, site: u32) {
-    contain(|| calls::record_duration(site, false, clock::ticks().saturating_sub(entered)));
+    contain(|| calls::record_exit(site, false, entered));
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_SandweftHooks_threw(_: HookEnv, _: HookRef, entered: u64, site: u32) {
-    contain(|| calls::record_duration(site, true, clock::ticks().saturating_sub(entered)));
+    contain(|| calls::record_exit(site, true, entered));
 }
 
 #[unsafe(no_mangle)]

@@ -27,7 +27,7 @@ pub struct Tally {
 
 impl Tally {
     #[inline(always)]
-    pub fn of(ticks: u64) -> Self {
+    pub const fn of(ticks: u64) -> Self {
         Self { count: 1, sum: ticks, min: ticks, max: ticks }
     }
 
@@ -53,6 +53,25 @@ impl Histogram {
             Ok(index) => self.tallies[index].merge(tally),
             Err(index) => self.tallies.insert(index, tally),
         }
+    }
+
+    pub fn tallies(&self) -> &[Tally] {
+        &self.tallies
+    }
+
+    /// Exactly `count` calls that are distributed as these are, but each shorter by `less`.
+    pub fn scaled_to(&self, count: u64, less: u64) -> impl Iterator<Item = Tally> {
+        let known = if self.tallies.is_empty() { const { &[Tally::of(0)] } } else { &self.tallies[..] };
+        let all: u64 = known.iter().map(|tally| tally.count).sum();
+        let (mut seen, mut given) = (0, 0);
+        known.iter().filter_map(move |tally| {
+            seen += tally.count;
+            let due = (u128::from(count) * u128::from(seen) / u128::from(all)) as u64;
+            let count = due - std::mem::replace(&mut given, due);
+            let mean = (tally.sum as f64 / tally.count as f64 - less as f64).max(0.0);
+            let (min, max) = (tally.min.saturating_sub(less), tally.max.saturating_sub(less));
+            (count > 0).then_some(Tally { count, sum: (mean * count as f64) as u64, min, max })
+        })
     }
 
     pub fn total(&self) -> Option<Tally> {
@@ -82,6 +101,7 @@ impl Histogram {
 struct MethodCalls {
     histogram: Histogram,
     errors: u64,
+    untimed: u64,
 }
 
 /// The calls that ended in this interval, by site.
@@ -97,6 +117,20 @@ impl Durations {
         calls.errors += if threw { tally.count } else { 0 };
     }
 
+    /// Calls that were counted, and whose durations are estimated from a sample.
+    pub fn add_untimed(&mut self, site: u32, tally: Tally) {
+        let calls = self.methods.entry(site).or_default();
+        calls.histogram.add(tally);
+        calls.untimed += tally.count;
+    }
+
+    /// Untimed calls that threw.
+    pub fn add_errors(&mut self, site: u32, errors: u64) {
+        if errors > 0 {
+            self.methods.entry(site).or_default().errors += errors;
+        }
+    }
+
     /// Writes the interval's records and starts a new interval.
     pub fn report(
         &mut self,
@@ -106,7 +140,7 @@ impl Durations {
     ) {
         let millis = |ticks: f64| (ticks * nanos_per_tick).round() / 1e6;
         let mut records = encoder.records(RecordKind::MethodDuration);
-        for (site, MethodCalls { histogram, errors }) in std::mem::take(&mut self.methods) {
+        for (site, MethodCalls { histogram, errors, untimed }) in std::mem::take(&mut self.methods) {
             let (Some(method), Some(total)) = (name(site), histogram.total()) else { continue };
             for (metric, value) in [
                 ("duration.count", total.count as f64),
@@ -114,6 +148,7 @@ impl Durations {
                 ("duration.min", millis(total.min as f64)),
                 ("duration.max", millis(total.max as f64)),
                 ("duration.errors", errors as f64),
+                ("duration.timed", (total.count - untimed) as f64),
                 ("duration.p50", millis(histogram.percentile(50))),
                 ("duration.p90", millis(histogram.percentile(90))),
                 ("duration.p99", millis(histogram.percentile(99))),

@@ -55,7 +55,7 @@ impl Reporting {
         let (settings, new_settings) = channel::bounded(16);
         let (finish, finishing) = channel::bounded(1);
         let (request_drain, drain_requests) = channel::bounded(1);
-        calls::on_pressure(move || _ = request_drain.try_send(()));
+        calls::on_pressure(request_drain);
         let run = move || {
             let Ok(settings) = new_settings.recv() else { return };
             let inbox = Inbox { new_settings, drain_requests, finishing };

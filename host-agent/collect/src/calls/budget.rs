@@ -1,18 +1,27 @@
 //! Bounds the memory of all threads' buffers together.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use arc_swap::ArcSwapOption;
+use crossbeam::channel::Sender;
 
 /// Past this the agent is asked to drain early.
 const DRAIN_ABOVE_BYTES: usize = 8 << 20;
 /// Past this, whatever needs new room is dropped and counted.
 const MAX_BYTES: usize = 64 << 20;
 
-static ON_PRESSURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+/// Replaced whenever the agent starts afresh.
+static ON_PRESSURE: ArcSwapOption<Sender<()>> = ArcSwapOption::const_empty();
 
-/// Sets how to ask for an early drain. It runs on application threads, so it must not wait.
-pub fn on_pressure(request_drain: impl Fn() + Send + Sync + 'static) {
-    ON_PRESSURE.get_or_init(|| Box::new(request_drain));
+/// Sets where to ask for an early drain.
+pub fn on_pressure(requests: Sender<()>) {
+    ON_PRESSURE.store(Some(requests.into()));
+}
+
+pub fn request_drain() {
+    if let Some(requests) = &*ON_PRESSURE.load() {
+        let _ = requests.try_send(());
+    }
 }
 
 pub struct Budget(AtomicUsize);
@@ -37,9 +46,7 @@ impl Share {
     pub fn grow(&mut self, bytes: usize) -> bool {
         let grown = |used: usize| Some(used + bytes).filter(|&total| total <= MAX_BYTES);
         let before = self.budget.0.fetch_update(Relaxed, Relaxed, grown);
-        if !before.is_ok_and(|used| used + bytes <= DRAIN_ABOVE_BYTES)
-            && let Some(request_drain) = ON_PRESSURE.get()
-        {
+        if !before.is_ok_and(|used| used + bytes <= DRAIN_ABOVE_BYTES) {
             request_drain();
         }
         self.bytes += before.map_or(0, |_| bytes);

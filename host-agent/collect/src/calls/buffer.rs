@@ -46,17 +46,37 @@ struct ArgumentCount {
     count: u64,
 }
 
-/// A site, whether the call threw, and the bucket of its duration. One tally per key gives count,
-/// sum, extremes, errors and percentiles for the price of one look-up.
+/// How a call's duration is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// It was timed, and stands for itself alone.
+    Alone,
+    /// It was timed, and stands for a hot method's untimed calls too.
+    Sampled,
+    Untimed,
+}
+
+/// A site, how the call was measured, whether it threw, and the bucket of its duration. One tally per
+/// key gives count, sum, extremes, errors and percentiles for the price of one look-up.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct DurationKey(u64);
+pub struct DurationKey(u64);
 
 impl DurationKey {
-    const THREW: u64 = 1 << 16;
-
     #[inline(always)]
-    fn new(site: u32, threw: bool, ticks: u64) -> Self {
-        Self(u64::from(site) << 17 | if threw { Self::THREW } else { 0 } | u64::from(bucket(ticks)))
+    pub fn new(site: u32, measure: Measure, threw: bool, ticks: u64) -> Self {
+        Self(u64::from(site) << 19 | (measure as u64) << 17 | u64::from(threw) << 16 | u64::from(bucket(ticks)))
+    }
+
+    pub fn site(self) -> u32 {
+        (self.0 >> 19) as u32
+    }
+
+    pub fn measure(self) -> Measure {
+        [Measure::Alone, Measure::Sampled, Measure::Untimed][(self.0 >> 17 & 3) as usize]
+    }
+
+    pub fn threw(self) -> bool {
+        self.0 >> 16 & 1 == 1
     }
 
     #[inline(always)]
@@ -87,26 +107,22 @@ impl Default for Buffer {
 }
 
 impl Buffer {
-    /// Returns false if there was no room.
+    /// Returns how many calls the key now has, or None if there was no room.
     #[inline(always)]
-    pub fn add_duration(&mut self, site: u32, threw: bool, ticks: u64) -> bool {
-        let key = DurationKey::new(site, threw, ticks);
-        match self.durations.find_mut(key.hash(), |(held, _)| *held == key) {
-            Some((_, tally)) => {
-                tally.merge(Tally::of(ticks));
-                true
-            }
-            None => self.insert_duration(key, ticks),
-        }
+    pub fn add_duration(&mut self, key: DurationKey, ticks: u64) -> Option<u64> {
+        let Some((_, tally)) = self.durations.find_mut(key.hash(), |(held, _)| *held == key) else {
+            return self.insert_duration(key, ticks);
+        };
+        tally.merge(Tally::of(ticks));
+        Some(tally.count)
     }
 
     #[cold]
-    fn insert_duration(&mut self, key: DurationKey, ticks: u64) -> bool {
-        let has_room = self.durations_share.grow(TABLE_SLACK * size_of::<(DurationKey, Tally)>());
-        if has_room {
+    fn insert_duration(&mut self, key: DurationKey, ticks: u64) -> Option<u64> {
+        self.durations_share.grow(TABLE_SLACK * size_of::<(DurationKey, Tally)>()).then(|| {
             self.durations.insert_unique(key.hash(), (key, Tally::of(ticks)), |(key, _)| key.hash());
-        }
-        has_room
+            1
+        })
     }
 
     /// Returns false if there was no room.
@@ -133,10 +149,8 @@ impl Buffer {
         has_room
     }
 
-    pub fn durations(&self) -> impl Iterator<Item = (u32, bool, Tally)> {
-        self.durations
-            .iter()
-            .map(|&(key, tally)| ((key.0 >> 17) as u32, key.0 & DurationKey::THREW != 0, tally))
+    pub fn durations(&self) -> impl Iterator<Item = (DurationKey, Tally)> {
+        self.durations.iter().copied()
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = (u32, Value<'_>, u64)> {

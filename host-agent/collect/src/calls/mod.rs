@@ -2,6 +2,7 @@
 
 mod budget;
 mod buffer;
+pub(crate) mod hot;
 pub mod rules;
 mod sites;
 mod thread;
@@ -15,7 +16,8 @@ use sandweft_pipeline::durations::Durations;
 use sandweft_pipeline::encoder::Encoder;
 
 pub use self::budget::on_pressure;
-use self::buffer::{Buffer, Value};
+use self::buffer::{Buffer, DurationKey, Measure, Value};
+use self::hot::HotMethods;
 pub use self::thread::{is_suppressed, suppressed};
 use crate::clock;
 use crate::mailbox::Mailbox;
@@ -27,12 +29,28 @@ const DRAIN_PATIENCE: Duration = Duration::from_millis(100);
 static DROPPED_CALLS: AtomicU64 = AtomicU64::new(0);
 static DROPPED_ARGUMENTS: AtomicU64 = AtomicU64::new(0);
 
+/// `token` is what the call's entry hook returned.
 #[inline(always)]
-pub(crate) fn record_duration(site: u32, threw: bool, ticks: u64) {
-    thread::with_buffer(|buffer| {
-        if !buffer.add_duration(site, threw, ticks) {
-            DROPPED_CALLS.fetch_add(1, Relaxed);
-        }
+pub(crate) fn record_exit(site: u32, threw: bool, token: u64) {
+    let now = clock::ticks();
+    if hot::is_hot_token(token) {
+        return record_hot_exit(site, threw, token, now);
+    }
+    record_duration(site, Measure::Alone, threw, now.saturating_sub(token), now);
+}
+
+#[inline(never)]
+fn record_hot_exit(site: u32, threw: bool, token: u64, now: u64) {
+    let (measure, ticks) = hot::measure(token, now);
+    record_duration(site, measure, threw, ticks, now);
+}
+
+#[inline(always)]
+fn record_duration(site: u32, measure: Measure, threw: bool, ticks: u64, now: u64) {
+    thread::with_buffer(|buffer| match buffer.add_duration(DurationKey::new(site, measure, threw, ticks), ticks) {
+        Some(count) if count.is_multiple_of(hot::REVIEW_EVERY_CALLS) => hot::request_review(now),
+        Some(_) => {}
+        None => drop(DROPPED_CALLS.fetch_add(1, Relaxed)),
     });
 }
 
@@ -77,19 +95,28 @@ fn record_argument(site: u32, value: Value) {
 pub struct Calls {
     durations: Durations,
     arguments: Arguments,
+    hot: HotMethods,
 }
 
 impl Calls {
     /// Takes what every thread has recorded.
     pub fn drain(&mut self) {
-        Mailbox::take_all(thread::mailboxes().into_iter(), Instant::now() + DRAIN_PATIENCE, |buffer| {
-            self.add(&buffer)
-        });
+        let (began, nanos_per_tick) = (Instant::now(), clock::nanos_per_tick());
+        let mailboxes = thread::mailboxes().into_iter();
+        Mailbox::take_all(mailboxes, began + DRAIN_PATIENCE, |buffer| self.add(&buffer, nanos_per_tick));
+        if HotMethods::is_on() {
+            self.hot.review(&mut self.durations, nanos_per_tick, began);
+        }
     }
 
-    fn add(&mut self, buffer: &Buffer) {
-        for (site, threw, tally) in buffer.durations() {
-            self.durations.add(site, threw, tally);
+    fn add(&mut self, buffer: &Buffer, nanos_per_tick: f64) {
+        for (key, tally) in buffer.durations() {
+            if key.measure() != Measure::Untimed {
+                self.durations.add(key.site(), key.threw(), tally);
+            }
+            if HotMethods::is_on() {
+                self.hot.observe(key.site(), key.measure(), key.threw(), tally, nanos_per_tick);
+            }
         }
         for (site, value, count) in buffer.arguments() {
             let Some(site) = sites::ARGUMENTS.get(site) else { continue };

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use sandweft_model::{Config, MethodPattern};
+use sandweft_model::{Config, MethodPattern, Timing};
 use sandweft_pipeline::MethodName;
 use sandweft_pipeline::arguments::Primitive;
 use sandweft_weaver::{Call, Class, Method, Type, Value};
@@ -24,7 +24,10 @@ struct Rule {
     warned: AtomicBool,
 }
 
-pub struct Rules(Vec<Rule>);
+pub struct Rules {
+    rules: Vec<Rule>,
+    timing: Timing,
+}
 
 impl Rules {
     /// None if the config has no rules.
@@ -39,13 +42,13 @@ impl Rules {
             obstacle: OnceLock::new(),
             warned: AtomicBool::new(false),
         });
-        Some(Self(rules.collect())).filter(|rules| !rules.0.is_empty())
+        Some(Self { rules: rules.collect(), timing: config.timing }).filter(|all| !all.rules.is_empty())
     }
 
     /// Warns, once for each, of the rules that have matched no method so far.
     pub fn warn_unmatched(&self) {
         for rule in
-            self.0.iter().filter(|rule| !rule.matched.load(Relaxed) && !rule.warned.swap(true, Relaxed))
+            self.rules.iter().filter(|rule| !rule.matched.load(Relaxed) && !rule.warned.swap(true, Relaxed))
         {
             let name = match rule.argument {
                 None => format!("durationProfiling={}", rule.pattern),
@@ -96,13 +99,13 @@ impl Rule {
 
 impl Advisor for Rules {
     fn wants(&self, class_name: &str) -> bool {
-        self.0.iter().any(|rule| rule.pattern.matches_class(class_name))
+        self.rules.iter().any(|rule| rule.pattern.matches_class(class_name))
     }
 
     fn advise(&self, class: &Class, plan: &mut ClassPlan) {
         let class_name: Arc<str> = class.name().replace('/', ".").into();
         let rules: Vec<&Rule> =
-            self.0.iter().filter(|rule| rule.pattern.matches_class(&class_name)).collect();
+            self.rules.iter().filter(|rule| rule.pattern.matches_class(&class_name)).collect();
         for rule in &rules {
             rule.class_seen.get_or_init(|| {
                 let superclass = class.super_name().filter(|name| name != "java/lang/Object");
@@ -126,7 +129,7 @@ impl Advisor for Rules {
             let method_plan = plan.method(position);
             let added = wanted.iter().try_for_each(|&argument| match argument {
                 Some(index) => count_argument(method_plan, &name, method, index),
-                None => time(method_plan, &name),
+                None => time(method_plan, &name, self.timing),
             });
             if added.is_none() {
                 method_plan.refuse(format!("the limit of {MAX_SITES} distinct woven methods is reached"));
@@ -135,12 +138,16 @@ impl Advisor for Rules {
     }
 }
 
-fn time(plan: &mut MethodPlan, name: &MethodName) -> Option<()> {
+fn time(plan: &mut MethodPlan, name: &MethodName, timing: Timing) -> Option<()> {
     let site = sites::METHODS.number(name.clone())?;
     let token = plan.new_token();
     let exit = |hook| Call { hook, arguments: vec![Value::Token(token), Value::Int(site)], token: None };
-    plan.advice.enter.push(Call { hook: hooks::ENTER, arguments: Vec::new(), token: Some(token) });
-    plan.advice.on_return.insert(0, exit(hooks::RETURNED));
+    let (enter, arguments, returned) = match timing {
+        Timing::Exact => (hooks::ENTER, Vec::new(), hooks::RETURNED),
+        Timing::Auto => (hooks::COUNTED_ENTER, vec![Value::Int(site)], hooks::COUNTED_RETURNED),
+    };
+    plan.advice.enter.push(Call { hook: enter, arguments, token: Some(token) });
+    plan.advice.on_return.insert(0, exit(returned));
     plan.advice.on_throw.insert(0, exit(hooks::THREW));
     Some(())
 }

@@ -95,7 +95,7 @@ options! {
     io_profiling: bool = false, "ioProfiling", One, parse_bool;
     duration_rules: Vec<MethodPattern> = Vec::new(), "durationProfiling", List, str::parse;
     argument_rules: Vec<ArgumentRule> = Vec::new(), "argumentProfiling", List, str::parse;
-    timing: Timing = Timing::Exact, "timing", One, str::parse::<Timing>;
+    timing: Timing = Timing::Auto, "timing", One, str::parse::<Timing>;
     /// How long the last records may keep the JVM from exiting.
     shutdown_timeout: Duration = Duration::from_secs(3), "shutdownTimeout", One, positive_duration;
     log_level: LevelFilter = LevelFilter::Info, "logLevel", One, log_level;

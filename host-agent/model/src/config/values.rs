@@ -15,8 +15,10 @@ const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 /// Which calls of a woven method are timed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Timing {
-    /// All of them.
+    /// All of them, except that a hot method is timed on a sample of its calls.
     #[default]
+    Auto,
+    /// All of them.
     Exact,
 }
 
@@ -24,7 +26,7 @@ impl FromStr for Timing {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        one_of(text, &[("exact", Self::Exact)])
+        one_of(text, &[("auto", Self::Auto), ("exact", Self::Exact)])
     }
 }
 

@@ -11,6 +11,10 @@ public final class SandweftHooks {
 
     public static native long enter();
 
+    static native long enterSample(long threadId);
+
+    static native long table();
+
     public static native void returned(long entered, int site);
 
     public static native void threw(long entered, int site);
@@ -69,7 +73,7 @@ public final class SandweftHooks {
      */
     private static void bind() {
         returned(enter(), -1);
-        threw(0, -1);
+        threw(enterSample(0), -1);
         call(-1);
         primitiveArgument(0, -1);
         charsArgument(null, -1);
