@@ -115,7 +115,7 @@ impl Schedule {
                     (self.settings, self.configured_at) = (settings, Instant::now());
                 },
                 recv(inbox.finishing) -> finish => return finish.into_iter().for_each(|finish| self.finish(&finish)),
-                recv(inbox.drain_requests) -> _ => _ = contain(|| self.interval.drain()),
+                recv(inbox.drain_requests) -> _ => contain(|| self.interval.drain()).unwrap_or_default(),
             }
             if let Some(jvm) = ready {
                 contain(|| self.interval.report(&self.settings.config, jvm, false));
