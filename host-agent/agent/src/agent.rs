@@ -121,7 +121,9 @@ impl Agent {
         let old = std::mem::replace(&mut applied.config, Arc::new(config));
         let new = applied.config.clone();
 
-        if (&old.duration_rules, &old.argument_rules, old.timing) != (&new.duration_rules, &new.argument_rules, new.timing) {
+        if (&old.duration_rules, &old.argument_rules, old.timing)
+            != (&new.duration_rules, &new.argument_rules, new.timing)
+        {
             let old_rules = std::mem::replace(&mut applied.rules, Rules::from_config(&new).map(Arc::new));
             let advisor = |rules: Option<Arc<Rules>>| rules.map(|rules| rules as Arc<dyn Advisor>);
             if let Err(error) = self.weaving.replace(env, advisor(old_rules), advisor(applied.rules.clone()))

@@ -29,7 +29,10 @@ extern "system" fn Java_java_lang_SandweftHooks_enter(_: HookEnv, _: HookRef) ->
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_SandweftHooks_enterSample(_: HookEnv, _: HookRef, thread_id: u64) -> u64 {
     // Thread id 0 is the call that binds this method.
-    (thread_id != 0).then(|| contain(|| calls::hot::enter_sample(thread_id))).flatten().unwrap_or_else(clock::ticks)
+    (thread_id != 0)
+        .then(|| contain(|| calls::hot::enter_sample(thread_id)))
+        .flatten()
+        .unwrap_or_else(clock::ticks)
 }
 
 #[unsafe(no_mangle)]

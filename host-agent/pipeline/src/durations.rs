@@ -59,8 +59,8 @@ impl Histogram {
         &self.tallies
     }
 
-    /// Exactly `count` calls that are distributed as these are, but each shorter by `less`.
-    pub fn scaled_to(&self, count: u64, less: u64) -> impl Iterator<Item = Tally> {
+    /// Exactly `count` calls that are distributed as these are, but each shorter by `less` and at most `cap`.
+    pub fn scaled_to(&self, count: u64, less: u64, cap: u64) -> impl Iterator<Item = Tally> {
         let known = if self.tallies.is_empty() { const { &[Tally::of(0)] } } else { &self.tallies[..] };
         let all: u64 = known.iter().map(|tally| tally.count).sum();
         let (mut seen, mut given) = (0, 0);
@@ -68,8 +68,9 @@ impl Histogram {
             seen += tally.count;
             let due = (u128::from(count) * u128::from(seen) / u128::from(all)) as u64;
             let count = due - std::mem::replace(&mut given, due);
-            let mean = (tally.sum as f64 / tally.count as f64 - less as f64).max(0.0);
-            let (min, max) = (tally.min.saturating_sub(less), tally.max.saturating_sub(less));
+            let mean = (tally.sum as f64 / tally.count as f64 - less as f64).clamp(0.0, cap as f64);
+            let (min, max) =
+                (tally.min.saturating_sub(less).min(cap), tally.max.saturating_sub(less).min(cap));
             (count > 0).then_some(Tally { count, sum: (mean * count as f64) as u64, min, max })
         })
     }
@@ -102,6 +103,7 @@ struct MethodCalls {
     histogram: Histogram,
     errors: u64,
     untimed: u64,
+    inferred_ticks: u64,
 }
 
 /// The calls that ended in this interval, by site.
@@ -124,6 +126,11 @@ impl Durations {
         calls.untimed += tally.count;
     }
 
+    /// Time that untimed calls are inferred to have taken, beyond what their sample shows.
+    pub fn add_inferred(&mut self, site: u32, ticks: u64) {
+        self.methods.entry(site).or_default().inferred_ticks += ticks;
+    }
+
     /// Untimed calls that threw.
     pub fn add_errors(&mut self, site: u32, errors: u64) {
         if errors > 0 {
@@ -138,13 +145,16 @@ impl Durations {
         nanos_per_tick: f64,
         name: impl Fn(u32) -> Option<MethodName>,
     ) {
-        let millis = |ticks: f64| (ticks * nanos_per_tick).round() / 1e6;
+        // Some CPUs step their counter only every 10 ns, but no call takes no time.
+        let millis = |ticks: f64| (ticks * nanos_per_tick).round().max(1.0) / 1e6;
         let mut records = encoder.records(RecordKind::MethodDuration);
-        for (site, MethodCalls { histogram, errors, untimed }) in std::mem::take(&mut self.methods) {
+        for (site, MethodCalls { histogram, errors, untimed, inferred_ticks }) in
+            std::mem::take(&mut self.methods)
+        {
             let (Some(method), Some(total)) = (name(site), histogram.total()) else { continue };
             for (metric, value) in [
                 ("duration.count", total.count as f64),
-                ("duration.sum", millis(total.sum as f64)),
+                ("duration.sum", millis((total.sum + inferred_ticks) as f64)),
                 ("duration.min", millis(total.min as f64)),
                 ("duration.max", millis(total.max as f64)),
                 ("duration.errors", errors as f64),

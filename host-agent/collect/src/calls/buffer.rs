@@ -54,6 +54,8 @@ pub enum Measure {
     /// It was timed, and stands for a hot method's untimed calls too.
     Sampled,
     Untimed,
+    /// Not a call, but time that the coarse clock infers other calls to have taken.
+    Inferred,
 }
 
 /// A site, how the call was measured, whether it threw, and the bucket of its duration. One tally per
@@ -64,7 +66,12 @@ pub struct DurationKey(u64);
 impl DurationKey {
     #[inline(always)]
     pub fn new(site: u32, measure: Measure, threw: bool, ticks: u64) -> Self {
-        Self(u64::from(site) << 19 | (measure as u64) << 17 | u64::from(threw) << 16 | u64::from(bucket(ticks)))
+        Self(
+            u64::from(site) << 19
+                | (measure as u64) << 17
+                | u64::from(threw) << 16
+                | u64::from(bucket(ticks)),
+        )
     }
 
     pub fn site(self) -> u32 {
@@ -72,7 +79,7 @@ impl DurationKey {
     }
 
     pub fn measure(self) -> Measure {
-        [Measure::Alone, Measure::Sampled, Measure::Untimed][(self.0 >> 17 & 3) as usize]
+        [Measure::Alone, Measure::Sampled, Measure::Untimed, Measure::Inferred][(self.0 >> 17 & 3) as usize]
     }
 
     pub fn threw(self) -> bool {

@@ -41,16 +41,17 @@ pub(crate) fn record_exit(site: u32, threw: bool, token: u64) {
 
 #[inline(never)]
 fn record_hot_exit(site: u32, threw: bool, token: u64, now: u64) {
-    let (measure, ticks) = hot::measure(token, now);
-    record_duration(site, measure, threw, ticks, now);
+    hot::measure(token, now, |measure, ticks| record_duration(site, measure, threw, ticks, now));
 }
 
 #[inline(always)]
 fn record_duration(site: u32, measure: Measure, threw: bool, ticks: u64, now: u64) {
-    thread::with_buffer(|buffer| match buffer.add_duration(DurationKey::new(site, measure, threw, ticks), ticks) {
-        Some(count) if count.is_multiple_of(hot::REVIEW_EVERY_CALLS) => hot::request_review(now),
-        Some(_) => {}
-        None => drop(DROPPED_CALLS.fetch_add(1, Relaxed)),
+    thread::with_buffer(|buffer| {
+        match buffer.add_duration(DurationKey::new(site, measure, threw, ticks), ticks) {
+            Some(count) if count.is_multiple_of(hot::REVIEW_EVERY_CALLS) => hot::request_review(now),
+            Some(_) => {}
+            None => drop(DROPPED_CALLS.fetch_add(1, Relaxed)),
+        }
     });
 }
 
@@ -111,8 +112,10 @@ impl Calls {
 
     fn add(&mut self, buffer: &Buffer, nanos_per_tick: f64) {
         for (key, tally) in buffer.durations() {
-            if key.measure() != Measure::Untimed {
-                self.durations.add(key.site(), key.threw(), tally);
+            match key.measure() {
+                Measure::Alone | Measure::Sampled => self.durations.add(key.site(), key.threw(), tally),
+                Measure::Inferred => self.durations.add_inferred(key.site(), tally.sum),
+                Measure::Untimed => {}
             }
             if HotMethods::is_on() {
                 self.hot.observe(key.site(), key.measure(), key.threw(), tally, nanos_per_tick);

@@ -95,7 +95,10 @@ impl Weaving {
     /// The class-file event.
     pub fn weave(&self, file: &ClassFile) -> Option<Vec<u8>> {
         let advisors = self.advisors.read().clone();
-        let wanted = |name: &str| ![hooks::CLASS, hooks::COUNTERS_CLASS].contains(&name) && advisors.iter().any(|advisor| advisor.wants(name));
+        let wanted = |name: &str| {
+            ![hooks::CLASS, hooks::COUNTERS_CLASS].contains(&name)
+                && advisors.iter().any(|advisor| advisor.wants(name))
+        };
         if !file.name.is_none_or(wanted) {
             return None;
         }

@@ -3,6 +3,7 @@
 use sandweft_pipeline::durations::Tally;
 
 use super::table::SAMPLE_ONE_IN;
+use super::ticker::{PERIOD, SHORT_PER_PERIOD, STALL_PERIODS};
 
 /// What a method must meet to turn hot, and the looser bounds within which it stays so.
 struct Bounds {
@@ -17,8 +18,7 @@ const TO_STAY_HOT: Bounds = Bounds { calls_per_second: 50_000.0, mean_nanos: 600
 
 /// Older evidence fades with this time constant.
 const MEMORY_SECONDS: f64 = 0.5;
-/// Calls this long are stalls, which the coarse clock catches whether or not they are sampled.
-const STALL_NANOS: f64 = 2e6;
+const TICK_NANOS: f64 = PERIOD.as_nanos() as f64;
 
 /// Sums over a stretch of time.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,7 +26,9 @@ pub struct Evidence {
     seconds: f64,
     calls: f64,
     nanos: f64,
-    squared_nanos: f64,
+    stall_nanos: f64,
+    /// Of the sum, were the calls left untimed.
+    variance: f64,
 }
 
 impl Evidence {
@@ -36,11 +38,14 @@ impl Evidence {
 
     pub fn add(&mut self, tally: Tally, nanos_per_tick: f64) {
         let (calls, nanos) = (tally.count as f64, tally.sum as f64 * nanos_per_tick);
-        if nanos / calls < STALL_NANOS {
-            self.calls += calls;
-            self.nanos += nanos;
-            self.squared_nanos += nanos * nanos / calls;
+        if nanos / calls >= STALL_PERIODS as f64 * TICK_NANOS {
+            self.stall_nanos += nanos;
+            return;
         }
+        let short = (nanos / calls).min(TICK_NANOS / SHORT_PER_PERIOD as f64);
+        self.calls += calls;
+        self.nanos += nanos;
+        self.variance += calls * SAMPLE_ONE_IN * short * short + (nanos - calls * short) * TICK_NANOS;
     }
 
     pub fn followed_by(self, next: Self) -> Self {
@@ -49,7 +54,8 @@ impl Evidence {
             seconds: self.seconds * kept + next.seconds,
             calls: self.calls * kept + next.calls,
             nanos: self.nanos * kept + next.nanos,
-            squared_nanos: self.squared_nanos * kept + next.squared_nanos,
+            stall_nanos: self.stall_nanos * kept + next.stall_nanos,
+            variance: self.variance * kept + next.variance,
         }
     }
 
@@ -67,7 +73,7 @@ impl Evidence {
     }
 
     fn meets(self, bounds: &Bounds, with_error: bool) -> bool {
-        let error = (SAMPLE_ONE_IN * self.squared_nanos * self.seconds).sqrt() / self.nanos;
+        let error = (self.variance * self.seconds).sqrt() / (self.nanos + self.stall_nanos);
         self.calls >= bounds.calls_per_second * self.seconds
             && self.nanos <= bounds.mean_nanos * self.calls
             && (!with_error || error <= bounds.error)
@@ -92,6 +98,9 @@ mod tests {
         assert!(turns_hot(&[(10_000_000, 20), (3, 50_000_000)]), "stalls are caught anyway");
         assert!(!turns_hot(&[(10_000, 20)]));
         assert!(!turns_hot(&[(900_000, 1000)]));
-        assert!(!turns_hot(&[(10_000_000, 20), (500, 500_000)]), "a sample would miss the slow calls");
+        assert!(
+            !turns_hot(&[(10_000_000, 20), (500, 500_000)]),
+            "the slow calls would make the sum unsteady"
+        );
     }
 }

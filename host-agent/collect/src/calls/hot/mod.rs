@@ -14,7 +14,7 @@ use sandweft_pipeline::durations::{Durations, Histogram, Tally};
 
 use self::evidence::Evidence;
 use self::table::{TABLE, Table, WORDS};
-use self::ticker::{Ticker, UNTIMED};
+use self::ticker::{Crossing, Ticker, UNTIMED};
 use super::budget::request_drain;
 use super::buffer::Measure;
 use crate::clock;
@@ -55,13 +55,20 @@ pub fn is_hot_token(token: u64) -> bool {
     token & (UNTIMED | SAMPLED) != 0
 }
 
-/// What can be said of a hot call that ends now.
-pub fn measure(token: u64, now: u64) -> (Measure, u64) {
-    if token & UNTIMED != 0 {
-        return ticker::stall(token, now, LAST_SAMPLE.get()).map_or((Measure::Untimed, 0), |ticks| (Measure::Alone, ticks));
+/// Records what can be said of a hot call that ends now.
+pub fn measure(token: u64, now: u64, record: impl Fn(Measure, u64)) {
+    if token & UNTIMED == 0 {
+        let ticks = now.saturating_sub(token & !SAMPLED);
+        return record(if ticker::is_stall(ticks) { Measure::Alone } else { Measure::Sampled }, ticks);
     }
-    let ticks = now.saturating_sub(token & !SAMPLED);
-    (if ticker::is_stall(ticks) { Measure::Alone } else { Measure::Sampled }, ticks)
+    match ticker::crossing(token, now, LAST_SAMPLE.get()) {
+        Crossing::Short => record(Measure::Untimed, 0),
+        Crossing::Stall(ticks) => record(Measure::Alone, ticks),
+        Crossing::Long { seen, unseen } => {
+            record(Measure::Alone, seen);
+            record(Measure::Inferred, unseen);
+        }
+    }
 }
 
 #[cold]
@@ -105,7 +112,14 @@ pub struct HotMethods {
 impl Default for HotMethods {
     fn default() -> Self {
         let (windows, watched) = Default::default();
-        Self { windows, watched, words_given: 0, reviewed_at: Instant::now(), gap: SHORTEST_GAP, ticker: None }
+        Self {
+            windows,
+            watched,
+            words_given: 0,
+            reviewed_at: Instant::now(),
+            gap: SHORTEST_GAP,
+            ticker: None,
+        }
     }
 }
 
@@ -117,7 +131,7 @@ impl HotMethods {
     pub fn observe(&mut self, site: u32, measure: Measure, threw: bool, tally: Tally, nanos_per_tick: f64) {
         let window = self.windows.entry(site).or_default();
         match measure {
-            Measure::Alone => window.alone.add(tally, nanos_per_tick),
+            Measure::Alone | Measure::Inferred => window.alone.add(tally, nanos_per_tick),
             Measure::Sampled => window.sample.add(tally),
             Measure::Untimed => {
                 window.untimed += tally.count;
@@ -144,14 +158,20 @@ impl HotMethods {
             if !window.sample.tallies().is_empty() {
                 watched.last_sample = window.sample;
             }
-            for tally in watched.last_sample.scaled_to(untimed, clock::cost_in_ticks()) {
+            for tally in watched.last_sample.scaled_to(untimed, clock::cost_in_ticks(), ticker::short_ticks())
+            {
                 durations.add_untimed(site, tally);
                 latest.add(tally, nanos_per_tick);
             }
             durations.add_errors(site, window.untimed_errors);
 
-            watched.evidence = if latest.is_frequent() { watched.evidence.followed_by(latest) } else { Evidence::default() };
-            let is_hot = if watched.is_hot { watched.evidence.stays_hot(latest) } else { watched.evidence.turns_hot() && latest.turns_hot() };
+            watched.evidence =
+                if latest.is_frequent() { watched.evidence.followed_by(latest) } else { Evidence::default() };
+            let is_hot = if watched.is_hot {
+                watched.evidence.stays_hot(latest)
+            } else {
+                watched.evidence.turns_hot() && latest.turns_hot()
+            };
             if is_hot != watched.is_hot {
                 has_changed |= self.switch(site, &mut watched, is_hot);
             }
