@@ -199,7 +199,9 @@ impl net::HostDatagramSocket for Host {
 
     fn send(&mut self, this: Resource<DatagramSocket>, datagram: Vec<u8>) -> Result<(), Fault> {
         let DatagramSocket { socket, peer } = self.table.get(&this)?;
-        socket.send(&datagram).map(drop).map_err(|error| Fault::io(&format!("send to {peer}"), &error))
+        // On this machine a closed port is known at once, so this datagram can take the blame, not the next.
+        let sent = socket.send(&datagram).and_then(|_| socket.take_error()?.map_or(Ok(()), Err));
+        sent.map_err(|error| Fault::io(&format!("send to {peer}"), &error))
     }
 
     fn drop(&mut self, this: Resource<DatagramSocket>) -> wasmtime::Result<()> {

@@ -1,5 +1,6 @@
 //! Each reporter against its real server. A file reporter runs beside it, and says what should have arrived.
 
+mod absent;
 mod datadog;
 mod graphite;
 mod influxdb;
