@@ -2,6 +2,7 @@
 
 mod commands;
 mod library;
+mod pair;
 mod records;
 mod terminal;
 

@@ -19,6 +19,16 @@ impl Entry {
     pub fn option(key: impl Into<String>, value: impl Into<String>) -> Self {
         Self { section: None, key: key.into(), values: vec![value.into()], origin: Origin::OptionString }
     }
+
+    /// An entry of the option string whose value is a path or the like, in which `${` means nothing.
+    pub fn literal(key: impl Into<String>, value: &str) -> Self {
+        Self::option(key, literal(value))
+    }
+}
+
+/// Keeps variables in `text` from being expanded.
+pub fn literal(text: &str) -> String {
+    text.replace("${", "$${")
 }
 
 /// Where an entry was written, which also decides what it may set.

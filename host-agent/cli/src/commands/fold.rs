@@ -73,7 +73,9 @@ impl Args {
                 "no stack samples in {}; each line must be one whole JSON record",
                 paths.join(", ")
             );
-        } else if kinds.is_empty() || outcome.kinds.contains(&RecordKind::Stacktrace) {
+        } else if kinds.is_empty() {
+            ", nor any other JSON records, one a line".into()
+        } else if outcome.kinds.contains(&RecordKind::Stacktrace) {
             String::new()
         } else {
             format!(", only {} records", kinds.join(", "))

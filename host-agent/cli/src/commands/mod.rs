@@ -16,10 +16,14 @@ macro_rules! commands {
     };
 }
 
+mod check;
 mod fold;
+mod plugin;
 mod run;
 
 commands! {
     Run => run,
+    Check => check,
     Fold => fold,
+    Plugin => plugin,
 }

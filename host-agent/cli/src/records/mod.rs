@@ -113,7 +113,7 @@ fn why_not_a_record(kind: RecordKind, error: &serde_json::Error) -> String {
 }
 
 /// `ConsoleOutputReporter - <type>: <JSON>`, after whatever a log collector has put before it.
-fn console_record(line: &str) -> Option<Record<'_>> {
+pub fn console_record(line: &str) -> Option<Record<'_>> {
     const PREFIX: &str = "ConsoleOutputReporter - ";
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(PREFIX));
     let (name, json) = line[FINDER.find(line.as_bytes())? + PREFIX.len()..].split_once(": ")?;

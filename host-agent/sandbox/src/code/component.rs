@@ -12,7 +12,7 @@ use super::manifest::Manifest;
 /// The version of `wit/` that this host implements.
 pub const WIT_VERSION: &str = "0.1.0";
 const PACKAGE: &str = "sandweft:plugin/";
-const MANIFEST_SECTION: &str = "sandweft:manifest";
+pub const MANIFEST_SECTION: &str = "sandweft:manifest";
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -43,7 +43,7 @@ impl Manifest {
         self.fill(options, |option| std::env::var(option.env.as_ref()?).ok());
     }
 
-    pub(crate) fn fill_defaults(&self, options: &mut Options) {
+    pub fn fill_defaults(&self, options: &mut Options) {
         self.fill(options, |option| {
             let temporary = std::env::temp_dir();
             Some(

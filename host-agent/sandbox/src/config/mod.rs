@@ -39,12 +39,18 @@ struct Progress {
 
 impl Sandbox {
     pub fn load_config(&self, options: &str) -> Loaded {
-        let (loaded, snapshot) = self.load(options);
+        let (loaded, snapshot, _) = self.load(options);
         *lock(self.last_load()) = snapshot;
         loaded
     }
 
-    fn load(&self, options: &str) -> (Loaded, Snapshot) {
+    /// Also gives what the config file and providers said, with the `override` sections that are not in force.
+    pub fn load_with_entries(&self, options: &str) -> (Loaded, Vec<Entry>) {
+        let (loaded, _, provided) = self.load(options);
+        (loaded, provided)
+    }
+
+    fn load(&self, options: &str) -> (Loaded, Snapshot, Vec<Entry>) {
         let (command_line, mut problems) = options::parse(options);
         let keys = self.bundled_keys();
         let (config, _) = Config::resolve(&command_line, &[], &keys);
@@ -59,7 +65,7 @@ impl Sandbox {
         problems.extend(progress.problems.into_iter().chain(refusals));
         let loaded = Loaded { config, problems };
         let snapshot = progress.snapshot.completed_with(&loaded);
-        (loaded, snapshot)
+        (loaded, snapshot, progress.provided)
     }
 
     /// Runs the providers on a thread, and waits for it until the deadline.

@@ -85,7 +85,7 @@ impl ConfigWatcher {
         if settled.is_none() && !self.url_has_changed() {
             return None;
         }
-        let (mut loaded, mut next) = self.sandbox.load(&self.options);
+        let (mut loaded, mut next, _) = self.sandbox.load(&self.options);
         let stamps = self.current_stamps();
         if stamps != *settled.as_ref().unwrap_or(&self.last.stamps) {
             return None;

@@ -341,6 +341,7 @@ impl<'a> Worker<'a> {
         };
         if let Err(Fault::Failed(Failure { message, .. }) | Fault::Stopped(Stopped::Trap(message))) = closed {
             running.context.notice(Level::Warn, &format!("did not close cleanly: {message}"));
+            self.mailbox.state().health.last_error = Some(printable(&message));
         }
     }
 

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use sandweft_model::{Config, Entry};
+use sandweft_model::{Config, Entry, options};
+use sandweft_sandbox::Sandbox;
 
 use self::settings::Settings;
 use self::summary::Summary;
@@ -46,7 +47,7 @@ impl Args {
         let Ok(settings) = Settings::new(self.output.as_deref(), &self.set).map_err(say) else {
             return Ok(ExitCode::from(BAD_OPTIONS));
         };
-        let Some(config) = checked(&settings.entries)? else {
+        let Some(config) = checked(&settings.entries) else {
             say("the program was not started");
             return Ok(ExitCode::from(BAD_OPTIONS));
         };
@@ -80,10 +81,18 @@ impl Args {
 }
 
 /// The config that the agent will arrive at, unless it has problems, which are printed.
-fn checked(entries: &[Entry]) -> anyhow::Result<Option<Config>> {
-    let (config, problems) = Config::resolve(entries, &[], &["outputDir"]);
-    problems.iter().for_each(say);
-    Ok(problems.is_empty().then_some(config))
+fn checked(entries: &[Entry]) -> Option<Config> {
+    let sandbox = Sandbox::new(sandweft_bundled::PLUGINS);
+    let mut loaded = sandbox.load_config(&options::format(entries));
+    if loaded.problems.is_empty() && !loaded.config.noop {
+        // A short program would end before the agent had compiled them. The check says what is wrong, if anything.
+        for plugin in loaded.config.reporters.iter().filter_map(|name| loaded.config.plugins.get(name)) {
+            let _ = super::plugin::fill_cache(&sandbox, &plugin.path);
+        }
+        loaded.problems = sandbox.check_plugins(&loaded.config);
+    }
+    loaded.problems.iter().for_each(say);
+    loaded.problems.is_empty().then_some(loaded.config)
 }
 
 fn records_folder(config: &Config) -> Option<PathBuf> {

@@ -1,9 +1,10 @@
 //! The agent's options for one run: what the user set, over defaults that give a useful profile.
 
 use anyhow::{Context, bail};
-use sandweft_model::problem::quote;
-use sandweft_model::secrets::redact_argument;
+use sandweft_model::entry::literal;
 use sandweft_model::{Config, Entry};
+
+use crate::pair::Pair;
 
 const DEFAULTS: &[(&str, &str)] = &[
     ("outputDir", "sandweft-out"),
@@ -24,7 +25,7 @@ pub struct Settings {
 impl Settings {
     pub fn new(output: Option<&str>, pairs: &[String]) -> anyhow::Result<Self> {
         let mut entries = pairs.iter().map(|pair| entry(pair)).collect::<anyhow::Result<Vec<_>>>()?;
-        entries.extend(output.map(|folder| Entry::option("outputDir", literal(folder))));
+        entries.extend(output.map(|folder| Entry::literal("outputDir", folder)));
         for (key, value) in DEFAULTS {
             if !entries.iter().any(|entry| entry.key == *key) {
                 entries.push(Entry::option(*key, *value));
@@ -42,15 +43,13 @@ impl Settings {
 }
 
 fn entry(pair: &str) -> anyhow::Result<Entry> {
-    let Some((key, value)) = pair.split_once('=') else {
-        bail!("--set {}: write KEY=VALUE", quote(&redact_argument(pair)));
-    };
+    let Pair { key, value } = Pair::parse("--set", pair)?;
     // The value is taken whole, so a pasted option string would silently become one tag or folder.
     let mut later_keys = value.split(',').skip(1).filter_map(|piece| Some(piece.split_once('=')?.0.trim()));
     if let Some(next) = later_keys.find(|key| Config::KEYS.contains(key) || *key == "outputDir") {
         bail!("--set takes one option; give `{next}` a --set of its own");
     }
-    Ok(Entry::option(key.trim(), value.trim()))
+    Ok(Entry::option(key, value))
 }
 
 /// Makes a relative path absolute, since a launch script may change folder.
@@ -63,9 +62,4 @@ fn anchor(path: &mut String) -> anyhow::Result<()> {
         *path = format!("{}/{path}", literal(here.trim_end_matches('/')));
     }
     Ok(())
-}
-
-/// Keeps the agent from expanding variables in `text`.
-fn literal(text: &str) -> String {
-    text.replace("${", "$${")
 }

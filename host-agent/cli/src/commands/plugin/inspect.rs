@@ -1,0 +1,84 @@
+//! `sandweft plugin inspect`: what a plugin is and asks for, without running it.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use sandweft_model::Grants;
+use sandweft_model::problem::Printable;
+use sandweft_sandbox::{Manifest, Sandbox, WIT_VERSION, World};
+use serde_json::Value;
+
+use super::project::Component;
+use crate::terminal::bytes;
+
+/// Show a plugin's world, version and options, and the grants that it asks for
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .wasm file, a project folder, or the name of a bundled plugin
+    #[arg(default_value = ".")]
+    plugin: PathBuf,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let sandbox = Sandbox::new(sandweft_bundled::PLUGINS);
+        if let Some((bundled, manifest)) =
+            sandbox.bundled().find(|(bundled, _)| self.plugin.as_os_str() == bundled.name)
+        {
+            print(manifest, bundled.world, WIT_VERSION, Vec::new())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let Component { bytes: code, inspection, .. } = Component::read(&self.plugin)?;
+        let without_version = |import: &String| import.split('@').next().unwrap_or(import).to_owned();
+        let of_file = vec![
+            ("Imports", inspection.imports.iter().map(without_version).collect()),
+            ("Size", vec![bytes(code.len() as f64)]),
+            ("sha256", vec![inspection.sha256.clone()]),
+        ];
+        print(&inspection.manifest, inspection.world, &inspection.wit_version, of_file)?;
+        inspection.ensure_supported()?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print(
+    manifest: &Manifest,
+    world: World,
+    wit_version: &str,
+    more: Vec<(&str, Vec<String>)>,
+) -> anyhow::Result<()> {
+    let options = manifest.options.iter().map(|(key, option)| {
+        let help = Some(&option.help).filter(|help| !help.is_empty()).map(|help| format!(": {help}"));
+        let variable = option.env.as_ref().map(|name| format!(" [variable: {name}]"));
+        let default = option.default.as_ref().map(|value| format!(" [default: {value}]"));
+        [Some(key.clone()), help, variable, default].into_iter().flatten().collect()
+    });
+    let mut grants: Vec<_> = given(&manifest.grants)?.map(|(key, value)| format!("{key}: {value}")).collect();
+    if grants.is_empty() {
+        grants.push("nothing".into());
+    }
+    let rows = [
+        ("Name", vec![manifest.name.clone()]),
+        ("Version", vec![manifest.version.clone()]),
+        ("About", vec![manifest.description.clone()]),
+        ("World", vec![format!("{world} of sandweft:plugin@{wit_version}")]),
+        ("Options", options.collect()),
+        ("Asks for", grants),
+    ];
+    let mut out = io::stdout().lock();
+    for (mut label, lines) in rows.into_iter().chain(more) {
+        for line in lines.iter().filter(|line| !line.is_empty()) {
+            writeln!(out, "{:10}{}", std::mem::take(&mut label), Printable(line))?;
+        }
+    }
+    Ok(())
+}
+
+/// The grants that are not empty, as the keys and values of `allow` in a config file.
+pub fn given(grants: &Grants) -> anyhow::Result<impl Iterator<Item = (String, Value)> + use<>> {
+    let all: serde_json::Map<_, _> = serde_json::from_value(serde_json::to_value(grants)?)?;
+    let is_empty =
+        |value: &Value| value.is_null() || value == false || value.as_array().is_some_and(Vec::is_empty);
+    Ok(all.into_iter().filter(move |(_, value)| !is_empty(value)))
+}
