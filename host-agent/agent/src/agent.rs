@@ -1,34 +1,36 @@
-//! The agent's life: it starts once, takes a config any number of times, and finishes with the JVM.
+//! The life of profiling: it starts, takes a config any number of times, and finishes with the JVM or at
+//! `stop`, after which it can start afresh.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use crossbeam::channel::{self, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 use sandweft_collect::calls::rules::Rules;
 use sandweft_collect::sampler::{Sampler, SharedStacks};
 use sandweft_collect::weaving::{Advisor, Weaving};
-use sandweft_collect::{THREAD_PREFIX, calls, clock};
+use sandweft_collect::{THREAD_PREFIX, calls};
 use sandweft_jvm::{Env, Vm};
 use sandweft_model::{Config, Problem, Timing};
 use sandweft_sandbox::{ConfigWatcher, Loaded, Reporters, Sandbox};
 
-use crate::hooks_class;
 use crate::reporting::{Reporting, Sources};
+use crate::{hooks_class, weaving};
 
 const CONFIG_POLL: Duration = Duration::from_secs(1);
 
-static AGENT: OnceLock<Agent> = OnceLock::new();
+/// Held only to read or change the value.
+static AGENT: Mutex<Option<Arc<Agent>>> = Mutex::new(None);
+/// Held throughout a start or a stop.
+static CHANGING: Mutex<()> = Mutex::new(());
 
 pub struct Agent {
     vm: Vm,
-    /// A process forked from the JVM has our memory but none of our threads.
-    pid: u32,
     sandbox: Sandbox,
     reporters: Arc<Reporters>,
-    pub weaving: Arc<Weaving>,
+    weaving: Arc<Weaving>,
     stacks: SharedStacks,
     reporting: Reporting,
     /// Held across calls into the JVM, so finishing never takes it.
@@ -45,51 +47,74 @@ struct Applied {
     sampler: Option<Sampler>,
     /// Dropping it ends the thread that watches `configFile`.
     watcher: Option<Sender<()>>,
+    is_stopped: bool,
+}
+
+/// What a problem in the options leads to.
+#[derive(Clone, Copy)]
+pub enum OnProblem {
+    /// Nobody is there to try again, as at launch: the sound options apply.
+    Log,
+    Refuse,
 }
 
 /// Starts the agent, or replaces the options of the one that runs.
-pub fn start(vm: Vm, env: &mut Env, options: &str) -> Result<()> {
-    static STARTING: Mutex<()> = Mutex::new(());
-    let _starting = STARTING.lock();
-    let sandbox =
-        AGENT.get().map_or_else(|| Sandbox::new(sandweft_bundled::PLUGINS), |agent| agent.sandbox.clone());
+pub fn start(vm: Vm, env: &mut Env, options: &str, on_problem: OnProblem) -> Result<()> {
+    let _changing = CHANGING.lock();
+    let running = Agent::running();
+    let new_sandbox = || Sandbox::new(sandweft_bundled::PLUGINS);
+    let sandbox = running.as_ref().map_or_else(new_sandbox, |agent| agent.sandbox.clone());
     let Loaded { config, problems } = sandbox.load_config(options);
+    if matches!(on_problem, OnProblem::Refuse) && !problems.is_empty() {
+        return Err(refusal(&problems));
+    }
     log::set_max_level(config.log_level);
     problems.iter().for_each(|problem| log::error!("{problem}"));
-    let agent = match AGENT.get() {
+    let agent = match running {
         Some(agent) => {
+            agent.reporters.reconfigure(&config).map_err(|problems| refusal(&problems))?;
             log::info!("already running; the new options replace the old ones");
-            if !agent.switch_reporters(&config) {
-                return Ok(());
-            }
             agent
         }
         None if config.noop => return Ok(()),
         None => {
-            let agent = Agent::new(vm, env, sandbox, &config)?;
-            AGENT.get_or_init(|| agent)
+            let agent = Arc::new(Agent::new(vm, env, sandbox, &config)?);
+            AGENT.lock().insert(agent).clone()
         }
     };
     let watcher = config.config_file.is_some().then(|| ConfigWatcher::new(&agent.sandbox, options, &config));
     agent.apply(env, config);
-    agent.applied.lock().watcher = watcher.map(|watcher| agent.watch(env, watcher)).transpose()?;
+    agent.applied.lock().watcher = watcher.map(|watcher| agent.clone().watch(env, watcher)).transpose()?;
     Ok(())
 }
 
+/// Takes the weaving out and reports the last interval. The agent's threads end as its parts are dropped.
+pub fn stop(env: &mut Env) {
+    let _changing = CHANGING.lock();
+    let Some(agent) = Agent::running() else { return };
+    {
+        let mut applied = agent.applied.lock();
+        (applied.watcher, applied.is_stopped) = (None, true);
+        agent.collect(env, &mut applied, Config::default());
+    }
+    agent.finish();
+    *AGENT.lock() = None;
+}
+
 impl Agent {
-    pub fn running() -> Option<&'static Self> {
-        AGENT.get().filter(|agent| !agent.finished.load(SeqCst))
+    pub fn running() -> Option<Arc<Self>> {
+        AGENT.lock().clone().filter(|agent| !agent.finished.load(SeqCst))
     }
 
     fn new(vm: Vm, env: &mut Env, sandbox: Sandbox, config: &Config) -> Result<Self> {
         let reporters = Arc::new(Reporters::start(&sandbox, config));
-        clock::start();
-        hooks_class::bind(env).context("cannot bind the hooks")?;
-        let (weaving, stacks) = (Arc::new(Weaving::new(vm)), SharedStacks::default());
+        hooks_class::bind(env)?;
+        // Calls that were running at a `stop` have ended since, and belong to no profile.
+        calls::Calls::default().drain();
+        let (weaving, stacks) = (weaving::shared(vm), SharedStacks::default());
         let sources = Sources { weaving: weaving.clone(), stacks: stacks.clone() };
         Ok(Self {
             vm,
-            pid: std::process::id(),
             reporting: Reporting::start(vm, env, config, sources, reporters.clone())?,
             sandbox,
             reporters,
@@ -118,6 +143,14 @@ impl Agent {
         log::set_max_level(config.log_level);
         *self.shutdown_timeout.lock() = config.shutdown_timeout;
         let mut applied = self.applied.lock();
+        if !applied.is_stopped {
+            self.collect(env, &mut applied, config);
+            self.reporting.configure(applied.config.clone(), applied.rules.clone());
+        }
+    }
+
+    /// Starts and ends what measures. The default config asks for nothing, so it ends everything.
+    fn collect(&self, env: &mut Env, applied: &mut Applied, config: Config) {
         let old = std::mem::replace(&mut applied.config, Arc::new(config));
         let new = applied.config.clone();
 
@@ -137,16 +170,16 @@ impl Agent {
                 sampler.inspect_err(|error| log::error!("cannot sample: {error}")).ok()
             });
         }
-        self.reporting.configure(new, applied.rules.clone());
     }
 
     fn switch_reporters(&self, config: &Config) -> bool {
         self.reporters.reconfigure(config).inspect_err(|problems| refuse_change(problems)).is_ok()
     }
 
-    fn watch(&'static self, env: &mut Env, mut watcher: ConfigWatcher) -> Result<Sender<()>> {
+    fn watch(self: Arc<Self>, env: &mut Env, mut watcher: ConfigWatcher) -> Result<Sender<()>> {
         let (stop, stopped) = channel::bounded(0);
-        self.vm.spawn(env, &format!("{THREAD_PREFIX}config"), move |env| {
+        let vm = self.vm;
+        vm.spawn(env, &format!("{THREAD_PREFIX}config"), move |env| {
             while stopped.recv_timeout(CONFIG_POLL) == Err(RecvTimeoutError::Timeout) {
                 let Some(Loaded { config, problems }) = watcher.poll() else { continue };
                 if self.finished.load(SeqCst) {
@@ -165,11 +198,16 @@ impl Agent {
     /// Reports the last interval and flushes, within the deadline. It calls nothing in the JVM, and
     /// frees nothing that a hook can touch, since daemon threads run on.
     pub fn finish(&self) {
-        if self.pid == std::process::id() && !self.finished.swap(true, SeqCst) {
+        if !self.finished.swap(true, SeqCst) {
             let timeout = *self.shutdown_timeout.lock();
             self.reporting.finish(Instant::now(), timeout);
         }
     }
+}
+
+fn refusal(problems: &[Problem]) -> anyhow::Error {
+    let problems: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    anyhow!("the options are refused, and nothing has changed: {}", problems.join("; "))
 }
 
 fn refuse_change(problems: &[Problem]) {

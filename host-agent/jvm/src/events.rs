@@ -19,6 +19,8 @@ pub struct ClassFile<'a> {
     pub name: Option<&'a str>,
     pub bytes: &'a [u8],
     pub in_boot_loader: bool,
+    /// The identity hash of its loader, or 0 for the boot loader.
+    pub loader_hash: u32,
 }
 
 pub trait Events: Sync {
@@ -106,7 +108,9 @@ unsafe extern "system" fn on_class_file(
             )
         };
         let name = name.and_then(|name| mutf8::decode_cstr_cow(name).ok());
-        let class = ClassFile { name: name.as_deref(), bytes, in_boot_loader: loader.is_null() };
+        // SAFETY: the JVM passes a live reference to the loader, or null.
+        let loader_hash = unsafe { vm.identity_hash(loader) };
+        let class = ClassFile { name: name.as_deref(), bytes, in_boot_loader: loader.is_null(), loader_hash };
         let Some(woven) = handler.class_file(&class) else { return };
         let Ok(woven_length) = i32::try_from(woven.len()) else { return };
         let mut copy = ptr::null_mut();

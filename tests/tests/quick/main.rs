@@ -1,6 +1,7 @@
 //! The end-to-end tests of `make test`. `make test-all` runs them again on the other JDKs.
 
 mod arguments;
+mod attach;
 mod bad_input;
 mod cli_check;
 mod cli_fold;

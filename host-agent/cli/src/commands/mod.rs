@@ -6,19 +6,28 @@ use std::process::ExitCode;
 macro_rules! commands {
     ($($variant:ident => $module:ident),* $(,)?) => {
         #[derive(clap::Subcommand)]
-        pub enum Command { $($variant($module::Args)),* }
+        pub enum Command {
+            $($variant($module::Args),)*
+            #[command(flatten)]
+            Diagnose(diagnose::Args),
+        }
 
         impl Command {
             pub fn run(self) -> anyhow::Result<ExitCode> {
-                match self { $(Self::$variant(args) => args.run()),* }
+                match self {
+                    $(Self::$variant(args) => args.run(),)*
+                    Self::Diagnose(args) => args.run(),
+                }
             }
         }
     };
 }
 
 mod check;
+mod diagnose;
 mod fold;
 mod plugin;
+mod ps;
 mod run;
 
 commands! {
@@ -26,4 +35,5 @@ commands! {
     Check => check,
     Fold => fold,
     Plugin => plugin,
+    Ps => ps,
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use sandweft_jvm::{Capability, ClassFile, Env, Event, JClass, Result, Vm, caught};
-use sandweft_weaver::Class;
+use sandweft_weaver::{Class, Method};
 
 pub use self::plan::{ClassPlan, MethodPlan};
 pub use self::tally::Tally;
@@ -26,6 +26,9 @@ pub trait Advisor: Send + Sync {
     fn wants_loaded(&self, _env: &mut Env, _class: &JClass, class_name: &str) -> bool {
         self.wants(class_name)
     }
+
+    /// Hears that one method of a class, or with `None` all of it, was left as it is. The name has dots.
+    fn skipped(&self, _class_name: &str, _method: Option<&Method>, _reason: &str) {}
 }
 
 pub struct Weaving {
@@ -84,12 +87,21 @@ impl Weaving {
         let Err(error) = self.vm.retransform(classes) else { return };
         if let [class] = classes {
             let name = self.vm.class_name(class).unwrap_or_default();
-            self.tally.skipped(|| format!("{name}: the JVM refused to change the class ({error})"));
+            self.skip(&name, None, &format!("the JVM refused to change the class ({error})"));
         } else {
             let (first, second) = classes.split_at(classes.len() / 2);
             self.retransform(first);
             self.retransform(second);
         }
+    }
+
+    fn skip(&self, class_name: &str, method: Option<&Method>, reason: &str) {
+        let (class_name, advisors) = (class_name.replace('/', "."), self.advisors.read().clone());
+        advisors.iter().for_each(|advisor| advisor.skipped(&class_name, method, reason));
+        self.tally.skipped(|| match method {
+            Some(method) => format!("{class_name}.{}: {reason}", method.name()),
+            None => format!("{class_name}: {reason}"),
+        });
     }
 
     /// The class-file event.
@@ -106,13 +118,13 @@ impl Weaving {
         let class = match (Class::parse(file.bytes), file.name) {
             (Ok(class), _) => class,
             (Err(error), Some(name)) => {
-                self.tally.skipped(|| format!("{}: {error}", name.replace('/', ".")));
+                self.skip(name, None, &error.to_string());
                 return None;
             }
             (Err(_), None) => return None,
         };
         let name = class.name();
-        let mut plan = ClassPlan::new(class.methods().len());
+        let mut plan = ClassPlan::new(class.methods().len(), file.loader_hash);
         for advisor in advisors.iter().filter(|advisor| advisor.wants(&name)) {
             advisor.advise(&class, &mut plan);
         }
@@ -129,9 +141,7 @@ impl Weaving {
             });
             match outcome {
                 Ok(()) => woven += 1,
-                Err(reason) => {
-                    self.tally.skipped(|| format!("{}.{}: {reason}", name.replace('/', "."), method.name()))
-                }
+                Err(reason) => self.skip(&name, Some(method), &reason),
             }
         }
         self.tally.woven(woven);

@@ -3,6 +3,8 @@
 use sandweft_weaver::Advice;
 
 pub struct ClassPlan {
+    /// The identity hash of the class's loader, or 0 for the boot loader.
+    pub loader_hash: u32,
     methods: Vec<Option<MethodPlan>>,
 }
 
@@ -14,8 +16,8 @@ pub struct MethodPlan {
 }
 
 impl ClassPlan {
-    pub(super) fn new(method_count: usize) -> Self {
-        Self { methods: std::iter::repeat_with(|| None).take(method_count).collect() }
+    pub(super) fn new(method_count: usize, loader_hash: u32) -> Self {
+        Self { loader_hash, methods: std::iter::repeat_with(|| None).take(method_count).collect() }
     }
 
     /// Marks the method at this position of `Class::methods` as one to weave.

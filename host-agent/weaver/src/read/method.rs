@@ -93,6 +93,11 @@ impl<'a> Method<'a> {
         })
     }
 
+    /// Whether it has a `catch` or a `finally`, and so can run on after a call has thrown.
+    pub fn has_handlers(&self) -> bool {
+        self.code().is_ok_and(|code| code.is_some_and(|code| code.handlers().next().is_some()))
+    }
+
     /// Whether the body is a lone `return`.
     pub fn is_empty(&self) -> bool {
         matches!(self.code(), Ok(Some(code)) if code.bytecode == [opcode::RETURN])

@@ -1,0 +1,100 @@
+//! The commands that run inside a JVM: `sandweft COMMAND JVM ...`.
+
+mod interrupt;
+pub mod render;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
+use sandweft_client::Client;
+use sandweft_model::control::{Command, Reply};
+
+use self::render::Rendered;
+use crate::terminal::say;
+
+const JVM: &str = "JVM";
+const JSON: &str = "json";
+
+/// A command as the shell takes it, with the JVM before its own arguments.
+pub struct Args {
+    jvm: String,
+    json: bool,
+    command: Command,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        execute(&find(&self.jvm)?, self.command, self.json).map(ExitCode::from)
+    }
+}
+
+pub fn find(jvm: &str) -> Result<Client> {
+    Client::find(jvm, crate::library::find()?)
+}
+
+/// Prints a command's results on stdout and all else on stderr, and gives its status code.
+pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
+    if matches!(command, Command::Stop) && !client.has_agent()? {
+        say(format_args!("process {} has no agent to stop", client.pid()));
+        return Ok(0);
+    }
+    let replies = client.run(command)?;
+    let _forwarding = interrupt::forward_to(replies.interrupter())?;
+    let mut code = 1;
+    for reply in replies {
+        match render::render(&reply) {
+            Rendered::Message(message) => message.into_iter().for_each(say),
+            Rendered::Result(_) if json => writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?,
+            Rendered::Result(text) => write!(io::stdout(), "{text}")?,
+        }
+        if let Reply::Status(status) = reply {
+            code = status.status_code;
+        }
+    }
+    Ok(code)
+}
+
+impl Subcommand for Args {
+    fn augment_subcommands(parent: clap::Command) -> clap::Command {
+        let commands = Command::augment_subcommands(clap::Command::default());
+        parent.subcommands(commands.get_subcommands().cloned().map(|command| {
+            let mut position = 1;
+            let moved_up = command.mut_args(|argument| {
+                position += usize::from(argument.is_positional());
+                if argument.is_positional() { argument.index(position) } else { argument }
+            });
+            let json = Arg::new(JSON).long(JSON).action(ArgAction::SetTrue);
+            moved_up
+                .display_order(100)
+                .arg(
+                    Arg::new(JVM)
+                        .index(1)
+                        .required(true)
+                        .help("A pid, or a main class or jar that `ps` shows"),
+                )
+                .arg(json.help("Print each result as one JSON object a line"))
+        }))
+    }
+
+    fn augment_subcommands_for_update(parent: clap::Command) -> clap::Command {
+        Self::augment_subcommands(parent)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Command::has_subcommand(name)
+    }
+}
+
+impl FromArgMatches for Args {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let command = Command::from_arg_matches(matches)?;
+        let (_, own) = matches.subcommand().expect("a command was just read from it");
+        Ok(Self { jvm: own.get_one(JVM).cloned().unwrap_or_default(), json: own.get_flag(JSON), command })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}

@@ -1,0 +1,44 @@
+//! Replies as text for people.
+
+mod text;
+
+use sandweft_model::control::Reply;
+
+pub use self::text::Text;
+
+pub enum Rendered {
+    /// For stdout.
+    Result(Text),
+    /// About the command rather than from it: for stderr.
+    Message(Option<String>),
+}
+
+pub fn render(reply: &Reply) -> Rendered {
+    let mut text = Text::default();
+    match reply {
+        Reply::Notice { message } => return Rendered::Message(Some(message.clone())),
+        Reply::Status(status) => return Rendered::Message(status.message.clone()),
+        Reply::Sysprop(properties) => {
+            text.table(["KEY", "VALUE"], properties.props.iter().map(|(key, value)| [key, value]));
+        }
+        Reply::Jobs(list) => {
+            let rows = list.jobs.iter().map(|job| {
+                let file = job.file.clone().unwrap_or("-".into());
+                [job.job_id.to_string(), elapsed(job.running_seconds), job.command.clone(), file]
+            });
+            text.table(["JOB", "RUNNING", "COMMAND", "FILE"], rows);
+        }
+    }
+    Rendered::Result(text)
+}
+
+/// `42s`, `3m07s`, `5h12m`, `12d04h`.
+pub fn elapsed(seconds: u64) -> String {
+    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    match seconds {
+        ..60 => format!("{seconds}s"),
+        60..3600 => format!("{minutes}m{:02}s", seconds % 60),
+        3600..86_400 => format!("{hours}h{:02}m", minutes % 60),
+        _ => format!("{}d{:02}h", hours / 24, hours % 24),
+    }
+}

@@ -1,0 +1,49 @@
+package clinic;
+
+/** Only Flat is loaded at the start. */
+public interface Pricing {
+    long price(int id);
+
+    class Flat implements Pricing {
+        @Override
+        public long price(int id) {
+            return scale(id);
+        }
+
+        static long scale(int id) {
+            return id * 10L;
+        }
+    }
+
+    final class Inheriting extends Flat {}
+
+    final class Direct implements Pricing {
+        @Override
+        public long price(int id) {
+            return 1;
+        }
+    }
+
+    abstract class Base implements Pricing {}
+
+    /** The JVM shows an agent this class before Base, which is what makes it a Pricing. */
+    final class Indirect extends Base {
+        @Override
+        public long price(int id) {
+            return 2;
+        }
+    }
+
+    abstract class Stranger {}
+
+    /** Has the method, but is no Pricing. */
+    final class Unrelated extends Stranger {
+        public Unrelated() {
+            throw new IllegalArgumentException("unrelated " + price(5));
+        }
+
+        public long price(int id) {
+            return 3;
+        }
+    }
+}
