@@ -2,21 +2,21 @@
 
 use std::process::ExitCode;
 
-/// Each module has a clap `Args` with a `run` method. Its doc comment is the command's help.
+/// Each module has a clap `Args` with a `run` method. Its doc comment is the command's help. One after a
+/// semicolon brings several commands of its own.
 macro_rules! commands {
-    ($($variant:ident => $module:ident),* $(,)?) => {
+    ($($variant:ident => $module:ident),* $(,)? $(; $several:ident => $their_module:ident)?) => {
         #[derive(clap::Subcommand)]
         pub enum Command {
             $($variant($module::Args),)*
-            #[command(flatten)]
-            Diagnose(diagnose::Args),
+            $(#[command(flatten)] $several($their_module::Args),)?
         }
 
         impl Command {
             pub fn run(self) -> anyhow::Result<ExitCode> {
                 match self {
                     $(Self::$variant(args) => args.run(),)*
-                    Self::Diagnose(args) => args.run(),
+                    $(Self::$several(args) => args.run(),)?
                 }
             }
         }
@@ -35,5 +35,6 @@ commands! {
     Check => check,
     Fold => fold,
     Plugin => plugin,
-    Ps => ps,
+    Ps => ps;
+    Diagnose => diagnose
 }
