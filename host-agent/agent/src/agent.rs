@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use crossbeam::channel::{self, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 use sandweft_collect::calls::rules::Rules;
-use sandweft_collect::sampler::{Sampler, SharedStacks};
+use sandweft_collect::sampler::{self, Profiler};
 use sandweft_collect::weaving::{Advisor, Weaving};
 use sandweft_collect::{THREAD_PREFIX, calls};
 use sandweft_jvm::{Env, Vm};
@@ -31,7 +31,6 @@ pub struct Agent {
     sandbox: Sandbox,
     reporters: Arc<Reporters>,
     weaving: Arc<Weaving>,
-    stacks: SharedStacks,
     reporting: Reporting,
     /// Held across calls into the JVM, so finishing never takes it.
     applied: Mutex<Applied>,
@@ -44,7 +43,6 @@ pub struct Agent {
 struct Applied {
     config: Arc<Config>,
     rules: Option<Arc<Rules>>,
-    sampler: Option<Sampler>,
     /// Dropping it ends the thread that watches `configFile`.
     watcher: Option<Sender<()>>,
     is_stopped: bool,
@@ -111,15 +109,14 @@ impl Agent {
         hooks_class::bind(env)?;
         // Calls that were running at a `stop` have ended since, and belong to no profile.
         calls::Calls::default().drain();
-        let (weaving, stacks) = (weaving::shared(vm), SharedStacks::default());
-        let sources = Sources { weaving: weaving.clone(), stacks: stacks.clone() };
+        let weaving = weaving::shared(vm);
+        let sources = Sources { weaving: weaving.clone(), profiler: Profiler::shared(&weaving) };
         Ok(Self {
             vm,
             reporting: Reporting::start(vm, env, config, sources, reporters.clone())?,
             sandbox,
             reporters,
             weaving,
-            stacks,
             applied: Mutex::default(),
             shutdown_timeout: Mutex::new(config.shutdown_timeout),
             finished: AtomicBool::new(false),
@@ -131,7 +128,6 @@ impl Agent {
         if config.noop {
             config.duration_rules.clear();
             config.argument_rules.clear();
-            config.sample_interval = None;
         }
         if config.timing == Timing::Auto
             && !config.duration_rules.is_empty()
@@ -164,12 +160,7 @@ impl Agent {
                 log::error!("cannot weave: {error}");
             }
         }
-        if old.sample_interval != new.sample_interval {
-            applied.sampler = new.sample_interval.and_then(|interval| {
-                let sampler = Sampler::start(self.vm, env, interval, self.stacks.clone());
-                sampler.inspect_err(|error| log::error!("cannot sample: {error}")).ok()
-            });
-        }
+        Profiler::shared(&self.weaving).configure(env, sampler::Settings::of(&new));
     }
 
     fn switch_reporters(&self, config: &Config) -> bool {

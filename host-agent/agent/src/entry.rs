@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 use jni::sys::{JNI_OK, JavaVM};
+use sandweft_collect::sampler::Profiler;
 use sandweft_collect::{THREAD_PREFIX, calls};
 use sandweft_jvm::{
     Calls, Capability, ClassFile, Env, Event, Events, HookEnv, HookRef, Vm, contain, with_current_thread,
@@ -124,6 +125,7 @@ extern "C" fn at_exit() {
 
 fn finish() {
     if JVM_PID.get() == Some(&std::process::id()) {
+        Profiler::jvm_is_exiting();
         control::jvm_is_exiting();
         Agent::running().inspect(|agent| agent.finish());
     }

@@ -4,7 +4,7 @@
 use sandweft_jvm::{HookEnv, HookRef, HookThread, contain};
 use sandweft_weaver::Hook;
 
-use crate::{calls, clock, intercept};
+use crate::{calls, clock, intercept, sampler};
 
 pub const CLASS: &str = "java/lang/SandweftHooks";
 pub const COUNTERS_CLASS: &str = "java/lang/SandweftCounters";
@@ -20,6 +20,8 @@ pub(crate) const CHARS_ARGUMENT: Hook = Hook { class: CLASS, name: "charsArgumen
 pub(crate) const OBJECT_ARGUMENT: Hook = Hook { class: CLASS, name: "objectArgument" };
 pub(crate) const INTERCEPT: Hook = Hook { class: CLASS, name: "intercept" };
 pub(crate) const INTERCEPTED: Hook = Hook { class: CLASS, name: "intercepted" };
+pub(crate) const PARKING: Hook = Hook { class: CLASS, name: "parking" };
+pub(crate) const UNPARKED: Hook = Hook { class: CLASS, name: "unparked" };
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_SandweftHooks_enter(_: HookEnv, _: HookRef) -> u64 {
@@ -83,6 +85,29 @@ extern "system" fn Java_java_lang_SandweftHooks_objectArgument<'call>(
     site: u32,
 ) {
     contain(|| calls::record_object(env, site, value));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_parking(_: HookEnv, _: HookRef) -> u64 {
+    clock::now_nanos()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_unparked<'call>(
+    env: HookEnv<'call>,
+    _: HookRef,
+    blocker: HookRef<'call>,
+    since: u64,
+) {
+    contain(|| env.with_env(blocker, |env, blocker| sampler::unparked(env, blocker, since)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_SandweftHooks_rebindRenames<'call>(
+    env: HookEnv<'call>,
+    class: HookRef<'call>,
+) {
+    contain(|| env.with_env(class, |env, _| sampler::watch_renames(env)));
 }
 
 macro_rules! interception_hook {

@@ -24,7 +24,7 @@ const _: () = assert!(size_of::<Frame>() == size_of::<jvmti::jvmtiFrameInfo>());
 
 /// JVMTI's thread state bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ThreadState(i32);
+pub struct ThreadState(pub(crate) i32);
 
 impl ThreadState {
     /// The name of the matching `java.lang.Thread.State`.
@@ -43,6 +43,10 @@ impl ThreadState {
         } else {
             "RUNNABLE"
         }
+    }
+
+    pub fn is_runnable(self) -> bool {
+        self.0 & jvmti::JVMTI_THREAD_STATE_RUNNABLE != 0
     }
 
     pub fn is_alive(self) -> bool {

@@ -32,6 +32,12 @@ impl FrameName {
         Self(Arc::new(Named { text, encoded_bytes }))
     }
 
+    /// Stands for frames that were left out.
+    pub fn trimmed() -> Self {
+        static TRIMMED: LazyLock<FrameName> = LazyLock::new(|| FrameName::new("_stack_._trimmed_".into()));
+        TRIMMED.clone()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0.text
     }
@@ -67,14 +73,13 @@ pub struct Stack {
 impl Stack {
     /// Keeps the outermost frames that fit a record. `trimmed` says that inner ones are missing already.
     pub fn new(mut frames: Vec<FrameName>, trimmed: bool) -> Self {
-        static TRIMMED: LazyLock<FrameName> = LazyLock::new(|| FrameName::new("_stack_._trimmed_".into()));
         let mut bytes = 0;
         let overflow = frames.iter().rposition(|frame| {
             bytes += frame.0.encoded_bytes;
             bytes > MAX_TEXT_BYTES
         });
         if trimmed || overflow.is_some() {
-            frames.splice(..overflow.map_or(0, |index| index + 1), [TRIMMED.clone()]);
+            frames.splice(..overflow.map_or(0, |index| index + 1), [FrameName::trimmed()]);
         }
         Self { hash: FixedState::default().hash_one(&frames), frames: frames.into() }
     }
@@ -101,6 +106,16 @@ pub enum SampleKind {
 
 impl SampleKind {
     pub const ALL: [Self; 4] = [Self::Wall, Self::Cpu, Self::Allocation, Self::Lock];
+
+    /// Tells records apart once they are out of their file or topic. Stacktrace keeps jvm-profiler's fields.
+    fn mark(self) -> Option<&'static str> {
+        match self {
+            Self::Wall => None,
+            Self::Cpu => Some("cpu"),
+            Self::Allocation => Some("alloc"),
+            Self::Lock => Some("lock"),
+        }
+    }
 
     pub fn record_kind(self) -> RecordKind {
         match self {
@@ -170,6 +185,8 @@ impl AddAssign for Amount {
 struct SampleRecord<'a> {
     start_epoch: u64,
     end_epoch: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sample_kind: Option<&'a str>,
     thread_name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     thread_state: Option<&'a str>,
@@ -222,6 +239,7 @@ impl Stacks {
                 records.push(&SampleRecord {
                     start_epoch,
                     end_epoch,
+                    sample_kind: kind.mark(),
                     thread_name: shortened(&sample.thread_name),
                     thread_state: sample.thread_state.as_deref(),
                     class_name: sample.class_name.as_deref().map(shortened),
@@ -235,6 +253,25 @@ impl Stacks {
     }
 }
 
+/// Spells the name of an array class as source code does: `[[I` is `int[][]`.
+pub fn source_class_name(name: &str) -> String {
+    let element = name.trim_start_matches('[');
+    let dimensions = name.len() - element.len();
+    let element = match element {
+        _ if dimensions == 0 => element,
+        "Z" => "boolean",
+        "B" => "byte",
+        "C" => "char",
+        "S" => "short",
+        "I" => "int",
+        "J" => "long",
+        "F" => "float",
+        "D" => "double",
+        class => class.strip_prefix('L').and_then(|class| class.strip_suffix(';')).unwrap_or(class),
+    };
+    element.to_owned() + &"[]".repeat(dimensions)
+}
+
 fn shortened(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
@@ -243,6 +280,14 @@ fn shortened(name: &str) -> &str {
 mod tests {
     use super::*;
     use crate::encoder::tests::encoded;
+
+    #[test]
+    fn array_classes_are_spelled_as_in_source_code() {
+        assert_eq!(
+            ["[B", "[[La.Lock;", "I", "Lamp"].map(source_class_name),
+            ["byte[]", "a.Lock[][]", "I", "Lamp"]
+        );
+    }
 
     #[test]
     fn a_stack_too_long_for_a_record_keeps_its_outer_frames() {

@@ -14,6 +14,7 @@ mod identity;
 mod loading;
 mod matching;
 mod output;
+mod profiles;
 mod records;
 mod sampling;
 mod third_party;

@@ -8,7 +8,7 @@ use crossbeam::channel::Receiver;
 use sandweft_collect::calls::Calls;
 use sandweft_collect::metrics::kernel::{self, CpuMeter};
 use sandweft_collect::metrics::{JvmMetrics, JvmReading};
-use sandweft_collect::sampler::SharedStacks;
+use sandweft_collect::sampler::Profiler;
 use sandweft_collect::weaving::Weaving;
 use sandweft_collect::{launch, own_cost};
 use sandweft_jvm::{Env, Vm};
@@ -17,7 +17,7 @@ use sandweft_model::record::RecordKind;
 use sandweft_pipeline::encoder::Encoder;
 use sandweft_pipeline::identity::{DRIVER, Identity, Launch};
 use sandweft_pipeline::metrics::{AgentStatus, CpuAndMemory};
-use sandweft_pipeline::{epoch_millis, process_info};
+use sandweft_pipeline::{epoch_millis, pauses, process_info};
 use sandweft_sandbox::Reporters;
 
 /// Skips named in the log per report. AgentStatus names them all.
@@ -25,7 +25,7 @@ const SKIPS_LOGGED: usize = 10;
 
 pub struct Sources {
     pub weaving: Arc<Weaving>,
-    pub stacks: SharedStacks,
+    pub profiler: &'static Profiler,
 }
 
 pub struct Interval {
@@ -95,7 +95,7 @@ impl Interval {
             self.identity.adopt_spark_app_id(&app_id);
         }
         self.calls.drain();
-        let stacks = std::mem::take(&mut *self.sources.stacks.lock());
+        let (stacks, gc_pauses) = self.sources.profiler.take();
         self.dropped_samples += stacks.dropped();
 
         let (now, reporters) = (epoch_millis(), self.reporters.clone());
@@ -113,6 +113,7 @@ impl Interval {
             }
         }
         self.calls.report(&mut encoder);
+        pauses::report(&mut encoder, &gc_pauses);
         stacks.report(&mut encoder, std::mem::replace(&mut self.began_millis, now));
         let status = self.status(is_final);
         if !config.noop {
@@ -155,7 +156,7 @@ impl Interval {
             ),
             (
                 self.dropped_samples,
-                "stack samples were dropped: too many distinct stacks; lower metricInterval",
+                "samples were dropped: too many for one interval; lower metricInterval, or sample less often",
             ),
         ] {
             if count > 0 {

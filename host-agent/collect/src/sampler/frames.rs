@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use sandweft_jvm::{Env, Frame, MethodId, Vm};
 use sandweft_pipeline::stacks::{FrameName, Stack};
 
+use super::classes::Classes;
+
 /// Past this the cache starts afresh, which is how the methods of unloaded classes leave it.
 const MAX_CACHED_METHODS: usize = 200_000;
 
@@ -23,20 +25,48 @@ impl FrameNames {
         Self { vm, by_method: HashMap::default(), by_text: HashMap::default() }
     }
 
+    /// For frames that are on a stack. `trimmed` says that inner ones are missing.
     pub fn stack(&mut self, env: &mut Env, frames: &[Frame], trimmed: bool) -> Stack {
+        let vm = self.vm;
+        let names =
+            frames.iter().map(|frame| self.name(frame.method, || vm.method_name(env, frame.method).ok()));
+        Stack::new(names.collect(), trimmed)
+    }
+
+    /// For methods that were on a stack a while ago. `trimmed` says that outer ones are missing.
+    pub(super) fn past_stack(
+        &mut self,
+        env: &mut Env,
+        classes: &Classes,
+        methods: &[MethodId],
+        trimmed: bool,
+    ) -> Stack {
+        let vm = self.vm;
+        let name = |&method| {
+            self.name(method, || classes.holding(env, method, |env| vm.method_name(env, method).ok())?)
+        };
+        Stack::new(methods.iter().map(name).chain(trimmed.then(FrameName::trimmed)).collect(), false)
+    }
+
+    /// A stack of one frame that is not a method.
+    pub(super) fn placeholder(&mut self, text: &str) -> Stack {
+        Stack::new(vec![self.intern(text)], false)
+    }
+
+    fn name(&mut self, method: MethodId, ask: impl FnOnce() -> Option<(String, String)>) -> FrameName {
+        if let Some(name) = self.by_method.get(&method) {
+            return name.clone();
+        }
         if self.by_method.len() > MAX_CACHED_METHODS {
             *self = Self::new(self.vm);
         }
-        Stack::new(frames.iter().map(|frame| self.name(env, frame.method)).collect(), trimmed)
+        let Some((class, method_name)) = ask() else { return self.intern(UNKNOWN) };
+        let name = self.intern(&format!("{class}.{method_name}"));
+        self.by_method.insert(method, name.clone());
+        name
     }
 
-    fn name(&mut self, env: &mut Env, method: MethodId) -> FrameName {
-        let name = self.by_method.entry(method).or_insert_with(|| {
-            let names = self.vm.method_name(env, method);
-            let text =
-                names.map_or_else(|_| UNKNOWN.into(), |(class, method)| format!("{class}.{method}").into());
-            self.by_text.entry(text).or_insert_with_key(|text| FrameName::new(text.clone())).clone()
-        });
-        name.clone()
+    fn intern(&mut self, text: &str) -> FrameName {
+        self.by_text.entry(text.into()).or_insert_with_key(|text| FrameName::new(text.clone())).clone()
     }
 }

@@ -1,138 +1,246 @@
-//! Wall-clock sampling: at each tick, every platform thread's name, state and stack.
+//! Profiles: wall-clock, CPU, allocation and lock samples, and GC pauses.
 //!
-//! It sends no signals, so it disturbs no blocking call. A thread whose CPU clock has not moved
-//! cannot have changed its stack, so its last sample is counted again without a walk.
+//! The [`Profiler`] runs whatever the config or a recording wants. Every sample, of any kind, reaches
+//! [`Sink::submit`] on a thread of ours.
 
+mod classes;
+mod cpu;
+mod events;
 mod frames;
-mod walk;
+mod locks;
+mod namer;
+mod pauses;
+mod sink;
+mod traced;
+mod wall;
+mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
-use foldhash::HashMap;
 use parking_lot::Mutex;
-use sandweft_jvm::{Capability, Env, JObject, Result, Vm, caught};
-use sandweft_pipeline::stacks::{Amount, Sample, SampleKind, Stacks};
+use sandweft_jvm::{Env, Result, Topic, caught};
+use sandweft_model::Config;
+use sandweft_pipeline::pauses::GcPause;
+use sandweft_pipeline::stacks::{SampleKind, Stacks};
 
+pub(crate) use self::cpu::watch_renames;
+use self::events::Events;
 pub(crate) use self::frames::FrameNames;
-use self::walk::Walker;
-use crate::{THREAD_PREFIX, calls, own_cost};
+pub(crate) use self::locks::unparked;
+pub use self::sink::{Sink, Taken};
+use self::worker::Workers;
+use crate::weaving::{Advisor, Weaving};
 
-/// Another thread can rename one that is asleep, so names are read at least this often.
-const NAME_LIFETIME: Duration = Duration::from_secs(5);
+/// How long samples that are on their way are waited for. Late ones go into the next interval.
+const FLUSH_PATIENCE: Duration = Duration::from_millis(500);
 
-/// Where samples wait for the next report. It is never locked across a call into the JVM.
-pub type SharedStacks = Arc<Mutex<Stacks>>;
-
-/// Samples until it is dropped.
-pub struct Sampler {
-    _stop: Sender<()>,
+/// What is sampled, and how often.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    pub wall: Option<Duration>,
+    pub cpu: Option<Duration>,
+    pub allocation_bytes: Option<u32>,
+    pub lock: Option<Duration>,
+    pub pauses: bool,
 }
 
-impl Sampler {
-    pub fn start(vm: Vm, env: &mut Env, interval: Duration, stacks: SharedStacks) -> Result<Self> {
-        vm.require(Capability::ThreadCpuTime)?;
-        let (stop, stopped) = channel::bounded(0);
-        vm.spawn(env, &format!("{THREAD_PREFIX}wall"), move |env| {
-            let threads = Threads { vm, walker: Walker::new(vm), known: HashMap::default() };
-            calls::suppressed(|| threads.sample_until(env, &stopped, interval, &stacks));
-        })?;
-        Ok(Self { _stop: stop })
+impl Settings {
+    pub fn of(config: &Config) -> Self {
+        let settings = Self {
+            wall: config.sample_interval,
+            cpu: config.cpu_interval,
+            allocation_bytes: config.alloc_interval,
+            lock: config.lock_threshold,
+            pauses: config.records_gc_pauses(),
+        };
+        if config.noop { Self::default() } else { settings }
     }
-}
 
-struct Known {
-    cpu_nanos: i64,
-    named_at: Instant,
-    seen_at: Instant,
-    is_new: bool,
-    /// None for our own threads.
-    sample: Option<Sample>,
-}
-
-struct Threads {
-    vm: Vm,
-    walker: Walker,
-    /// By Java thread id.
-    known: HashMap<i64, Known>,
-}
-
-impl Threads {
-    fn sample_until(
-        mut self,
-        env: &mut Env,
-        stopped: &Receiver<()>,
-        interval: Duration,
-        stacks: &SharedStacks,
-    ) {
-        let mut meter = own_cost::Meter::start();
-        let mut due = Instant::now();
-        while stopped.recv_deadline(due) == Err(RecvTimeoutError::Timeout) {
-            let now = Instant::now();
-            // Ticks that passed in a pause or a slow walk go to this sample, so counts stay true to time.
-            let ticks = 1 + (now.saturating_duration_since(due).as_nanos() / interval.as_nanos()) as u32;
-            due += interval * ticks;
-            if let Err(error) = caught(env, |env| self.refresh(env, now)) {
-                log::debug!("no wall-clock sample: {error}");
-                continue;
-            }
-            let mut stacks = stacks.lock();
-            for known in self.known.values() {
-                if let Some(sample) = &known.sample {
-                    // A thread that is new did not live through the ticks that were missed.
-                    stacks.add(sample, Amount::ticks(if known.is_new { 1 } else { ticks.into() }, interval));
-                }
-            }
-            drop(stacks);
-            meter.charge();
+    fn has(&self, kind: SampleKind) -> bool {
+        match kind {
+            SampleKind::Wall => self.wall.is_some(),
+            SampleKind::Cpu => self.cpu.is_some(),
+            SampleKind::Allocation => self.allocation_bytes.is_some(),
+            SampleKind::Lock => self.lock.is_some(),
         }
     }
 
-    /// Brings every live thread's sample up to date, and forgets the others.
-    fn refresh(&mut self, env: &mut Env, now: Instant) -> Result<()> {
-        let threads = self.vm.threads(env)?;
-        let mut moved = Vec::new();
-        for (id, thread) in &threads {
-            // Any of these calls fails if the thread has just ended; it is then forgotten below.
-            if let Ok(Some(cpu_nanos)) = self.reuse(env, *id, thread, now) {
-                moved.push((*id, thread, cpu_nanos));
-            }
+    fn or(self, other: Self) -> Self {
+        Self {
+            wall: self.wall.or(other.wall),
+            cpu: self.cpu.or(other.cpu),
+            allocation_bytes: self.allocation_bytes.or(other.allocation_bytes),
+            lock: self.lock.or(other.lock),
+            pauses: self.pauses || other.pauses,
         }
-        let walks = self.walker.walk(env, &moved.iter().map(|&(_, thread, _)| thread).collect::<Vec<_>>());
-        for ((id, thread, cpu_nanos), walk) in moved.into_iter().zip(walks) {
-            let (Some((state, stack)), Ok(name)) = (walk, self.vm.thread_name(env, thread)) else { continue };
-            let is_ours = name.starts_with(THREAD_PREFIX);
-            let sample = (!is_ours).then(|| Sample {
-                thread_state: Some(state.name().into()),
-                ..Sample::new(SampleKind::Wall, name.into(), stack)
+    }
+
+    /// Whether application threads take samples that a thread of ours has to name.
+    fn needs_namer(&self) -> bool {
+        self.cpu.is_some() || self.allocation_bytes.is_some() || self.lock.is_some()
+    }
+
+    /// A collector that works on the JVM's own thread shows in a CPU profile through its pauses.
+    fn needs_pauses(&self) -> bool {
+        self.pauses || self.cpu.is_some()
+    }
+}
+
+pub struct Profiler {
+    weaving: Arc<Weaving>,
+    pub sink: Arc<Sink>,
+    workers: Workers,
+    /// Held across calls into the JVM, so reporting never takes it.
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    configured: Settings,
+    /// Oldest first.
+    recordings: Vec<(u64, Settings)>,
+    running: Settings,
+    has_namer: bool,
+    parks: Option<Arc<dyn Advisor>>,
+}
+
+/// Samples that go to one client, beside those that go to the reporters.
+#[must_use = "it samples until it is passed to `Profiler::finish`"]
+pub struct Recording {
+    id: u64,
+    /// A kind that was being sampled already keeps its rate, so this may differ from what was asked.
+    pub settings: Settings,
+}
+
+impl Profiler {
+    /// The process's one profiler, which outlives any config.
+    pub fn shared(weaving: &Arc<Weaving>) -> &'static Self {
+        static PROFILER: OnceLock<Profiler> = OnceLock::new();
+        PROFILER.get_or_init(|| Self {
+            weaving: weaving.clone(),
+            sink: Arc::default(),
+            workers: Workers::default(),
+            state: Mutex::default(),
+        })
+    }
+
+    /// Sets what is sampled for the reporters; the default stops it all. A kind that cannot be sampled is logged and left out.
+    pub fn configure(&self, env: &mut Env, settings: Settings) {
+        let mut state = self.state.lock();
+        if state.configured != settings {
+            self.flush();
+            state.configured = settings;
+            self.sink.report(settings);
+            pauses::keep(settings.pauses);
+            self.adjust(env, &mut state).iter().for_each(|problem| log::error!("{problem}"));
+        }
+    }
+
+    /// Fails, with the reason, if any of the kinds cannot be sampled.
+    pub fn record(&self, env: &mut Env, settings: Settings) -> std::result::Result<Recording, String> {
+        let mut state = self.state.lock();
+        self.flush();
+        let id = self.sink.open(settings);
+        state.recordings.push((id, settings));
+        let problems = self.adjust(env, &mut state);
+        let recording = Recording { id, settings: state.running };
+        drop(state);
+        if SampleKind::ALL.into_iter().any(|kind| settings.has(kind) && !recording.settings.has(kind)) {
+            self.finish(env, recording);
+            return Err(problems.join("; "));
+        }
+        Ok(recording)
+    }
+
+    pub fn finish(&self, env: &mut Env, recording: Recording) -> Stacks {
+        let mut state = self.state.lock();
+        self.flush();
+        state.recordings.retain(|&(id, _)| id != recording.id);
+        let stacks = self.sink.close(recording.id);
+        self.adjust(env, &mut state);
+        stacks
+    }
+
+    /// What the reporters have not had yet. It calls nothing in the JVM.
+    pub fn take(&self) -> (Stacks, Vec<GcPause>) {
+        self.flush();
+        let (mut stacks, (pauses, dropped)) = (self.sink.take(), pauses::take());
+        stacks.count_dropped(dropped);
+        (stacks, pauses)
+    }
+
+    /// Once the JVM exits, a stack walk in a signal handler can block for ever.
+    pub fn jvm_is_exiting() {
+        cpu::silence();
+    }
+
+    fn flush(&self) {
+        self.workers.flush(Instant::now() + FLUSH_PATIENCE);
+    }
+
+    /// Starts and stops samplers until what runs is what is wanted. Returns what could not be started.
+    fn adjust(&self, env: &mut Env, state: &mut State) -> Vec<String> {
+        let wanted =
+            state.recordings.iter().fold(state.configured, |wanted, &(_, settings)| wanted.or(settings));
+        if wanted == state.running {
+            return Vec::new();
+        }
+        let mut problems = Vec::new();
+        let events = match caught(env, |env| Events::get(self.weaving.vm(), env)) {
+            Ok(events) => events,
+            Err(error) => return vec![format!("cannot sample this JVM: {error}")],
+        };
+        let mut attempt = |what: &str, change: &mut dyn FnMut(&mut Env) -> Result<()>| {
+            caught(env, change)
+                .inspect_err(|error| problems.push(format!("cannot sample {what}: {error}")))
+                .is_ok()
+        };
+        let (old, mut new) = (state.running, wanted);
+
+        if new.wall != old.wall {
+            self.workers.wall.lock().take();
+            new.wall = new.wall.filter(|&interval| {
+                attempt("wall-clock time", &mut |env| {
+                    *self.workers.wall.lock() = Some(wall::start(events, env, interval, self.sink.clone())?);
+                    Ok(())
+                })
             });
-            let is_new = !self.known.contains_key(&id);
-            self.known.insert(id, Known { cpu_nanos, named_at: now, seen_at: now, is_new, sample });
         }
-        self.known.retain(|_, known| known.seen_at == now);
-        Ok(())
-    }
-
-    /// Keeps the thread's last stack if it has not run; otherwise returns its CPU time, read before the walk.
-    fn reuse(&mut self, env: &mut Env, id: i64, thread: &JObject, now: Instant) -> Result<Option<i64>> {
-        let Some(known) = self.known.get_mut(&id) else { return self.vm.thread_cpu_nanos(thread).map(Some) };
-        if let Some(sample) = &mut known.sample {
-            let cpu_nanos = self.vm.thread_cpu_nanos(thread)?;
-            if cpu_nanos != known.cpu_nanos {
-                return Ok(Some(cpu_nanos));
-            }
-            // `notify` turns a waiting thread into a blocked one without running it.
-            if sample.thread_state.as_ref().is_some_and(|state| state.ends_with("WAITING")) {
-                sample.thread_state = Some(self.vm.thread_state(thread)?.name().into());
-            }
-            if now - known.named_at >= NAME_LIFETIME {
-                sample.thread_name = self.vm.thread_name(env, thread)?.into();
-                known.named_at = now;
+        if new.needs_namer() && !state.has_namer {
+            state.has_namer = attempt("stacks", &mut |env| {
+                *self.workers.namer.lock() = Some(namer::start(events, env, self.sink.clone())?);
+                Ok(())
+            });
+            if !state.has_namer {
+                new = Settings { wall: new.wall, pauses: new.pauses, ..Settings::default() };
             }
         }
-        known.seen_at = now;
-        known.is_new = false;
-        Ok(None)
+        if new.needs_pauses() != old.needs_pauses() {
+            attempt("GC pauses", &mut |_| pauses::watch(events, new.needs_pauses()));
+        }
+        if new.cpu != old.cpu {
+            cpu::stop(events);
+            new.cpu =
+                new.cpu.filter(|&interval| attempt("CPU time", &mut |env| cpu::start(events, env, interval)));
+        }
+        if new.allocation_bytes != old.allocation_bytes {
+            if let Some(mean_bytes) = old.allocation_bytes {
+                events.unsubscribe(Topic::Allocations { mean_bytes });
+            }
+            new.allocation_bytes = new.allocation_bytes.filter(|&mean_bytes| {
+                attempt("allocations", &mut |_| traced::start_allocations(events, mean_bytes))
+            });
+        }
+        if new.lock != old.lock {
+            let mut set = |env: &mut Env| locks::set(events, env, &self.weaving, &mut state.parks, new.lock);
+            new.lock = if attempt("locks", &mut set) { new.lock } else { None };
+        }
+        if !new.needs_namer() && std::mem::take(&mut state.has_namer) {
+            events.unsubscribe(Topic::Classes);
+            self.workers.namer.lock().take();
+        }
+        state.running = new;
+        problems
     }
 }

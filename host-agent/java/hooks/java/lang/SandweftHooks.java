@@ -27,6 +27,10 @@ public final class SandweftHooks {
 
     public static native void objectArgument(Object value, int site);
 
+    public static native long parking();
+
+    public static native void unparked(Object blocker, long since);
+
     // An interception passes the values that it wants in fixed slots. The JIT inlines these wrappers,
     // so a call whose entry was of no interest (token 0) makes no second trip to native code.
 
@@ -78,9 +82,17 @@ public final class SandweftHooks {
         primitiveArgument(0, -1);
         charsArgument(null, -1);
         objectArgument(null, -1);
+        unparked(null, parking());
         intercept(-1, null, null, null, null, 0, 0);
         intercept(-1, null, null, null, null, null, null, null, null, null, null, null, null, 0, 0, 0, 0, 0, 0, 0, 0);
     }
+
+    /** The JVM warns when a native method of the JDK is bound anew, unless the caller is the JDK's too. */
+    private static void watchRenames() {
+        rebindRenames();
+    }
+
+    private static native void rebindRenames();
 
     /** A library loaded from here belongs to the boot loader, where the natives above are looked for. */
     private static void load(String library) {
