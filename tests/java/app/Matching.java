@@ -21,7 +21,7 @@ public final class Matching {
             return 1;
         }
 
-        private int add(String item) {
+        int add(String item) {
             return 1;
         }
 

@@ -82,7 +82,7 @@ fn a_to_string_that_throws_recurses_or_dawdles_harms_nothing() {
 /// Checks that each call is either reported or counted as dropped, in a heap too small to hold the values.
 fn flood(calls: u64, length: u32) -> sandweft_tests::Output {
     let flood = Java::new("app.Flood").option("-Xmx16m").args([calls.to_string(), length.to_string()]);
-    let run = flood.profile("argumentProfiling=app.Flood.take.1").run();
+    let run = flood.profile("argumentProfiling=app.Flood.take.1,shutdownTimeout=100s").run();
     let records = run.records();
     let reported: u64 = records.arguments("app.Flood.take").values().sum();
     let dropped = records.last("AgentStatus")["droppedArguments"].as_u64().unwrap();

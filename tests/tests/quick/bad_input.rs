@@ -63,8 +63,11 @@ fn a_reporter_that_we_lack_is_named() {
 
 #[test]
 fn an_output_folder_that_cannot_be_used_is_named() {
-    let run = assert_refused(hello().agent("reporter=file,outputDir=s3://bucket/x"), &["s3://bucket/x"]);
-    assert!(run.folder.list(".").is_empty());
+    // The default folder stands in for one that is refused.
+    let run = hello().env("TMPDIR", ".").agent("reporter=file,outputDir=s3://bucket/x").run();
+    assert_eq!(run.stdout, "hello\n");
+    assert!(run.log_with("s3://bucket/x").contains("local"));
+    assert!(run.folder.list(".").iter().all(|name| name.starts_with("jvm_profiler_")));
 
     let run = hello().file("taken", "").agent("reporter=file,outputDir=taken/records").run();
     assert_eq!(run.stdout, "hello\n");

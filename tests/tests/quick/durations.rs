@@ -43,10 +43,10 @@ fn an_interval_holds_its_own_calls_in_jvm_profilers_order() {
     let records = process.finish().success().records();
 
     assert_eq!(records.durations("app.Serve.handle", "duration.count"), [1.0, 1.0]);
-    let batch = &records.all("MethodDuration")[..8];
+    let batch = &records.all("MethodDuration")[..9];
     let names: Vec<_> =
         batch.iter().map(|record| &record["metricName"].as_str().unwrap()["duration.".len()..]).collect();
-    assert_eq!(names, ["count", "sum", "min", "max", "errors", "p50", "p90", "p99"]);
+    assert_eq!(names, ["count", "sum", "min", "max", "errors", "timed", "p50", "p90", "p99"]);
     assert!(batch.iter().all(|record| record["epochMillis"] == batch[0]["epochMillis"]));
 }
 

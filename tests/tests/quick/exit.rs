@@ -68,3 +68,10 @@ fn a_killed_process_can_be_told_from_a_finished_one() {
     assert_eq!(run.status.signal(), Some(9));
     assert_eq!(run.records().last("AgentStatus")["final"], false);
 }
+
+#[test]
+fn a_last_report_that_misses_the_deadline_is_not_lost_in_silence() {
+    let flood = Java::new("app.Flood").args(["100000", "0"]);
+    let run = flood.profile("argumentProfiling=app.Flood.take.1,shutdownTimeout=1ms").run();
+    assert!(run.logs().iter().any(|line| line.contains("lost")));
+}

@@ -49,7 +49,7 @@ fn the_applications_values_need_a_grant() {
 #[test]
 fn a_config_provider_is_asked_before_main() {
     let config =
-        "configProvider: switch\nplugins:\n  switch:\n    path: switch.wasm\n    allow: {set: [noop]}\n";
+        "configProvider: switch\nplugins:\n  switch:\n    path: switch.wasm\n    allow: {keys: [noop]}\n";
     let hello =
         Java::new("workload.Hello").file("shop.yaml", config).file("switch.wasm", tools::component("noop"));
     let run = hello.profile("configFile=shop.yaml").run();

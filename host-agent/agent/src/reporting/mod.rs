@@ -73,8 +73,12 @@ impl Reporting {
     /// Returns when all is flushed or the time is up, whatever the reporting thread is stuck on.
     pub fn finish(&self, began: Instant, timeout: Duration) {
         let (done, waiting) = channel::bounded(0);
-        if self.finish.try_send(Finish { began, timeout, _done: done }).is_ok() {
-            let _ = waiting.recv_deadline(began + timeout);
+        if self.finish.try_send(Finish { began, timeout, _done: done }).is_ok()
+            && waiting.recv_deadline(began + timeout).is_err_and(|error| error.is_timeout())
+        {
+            log::warn!(
+                "the last report took over {timeout:?}, so records may be lost; raise shutdownTimeout"
+            );
         }
     }
 }
