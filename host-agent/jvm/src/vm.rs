@@ -154,10 +154,12 @@ impl Vm {
         references: *mut *mut c_void,
         count: i32,
     ) -> Vec<JObject<'local>> {
-        // Only -Xcheck:jni cares: it warns of references that the frame did not announce.
-        let _ = env.ensure_local_capacity(count as usize + 32);
-        // SAFETY: by the contract above.
+        // SAFETY: by the contract above, and every JVM has EnsureLocalCapacity.
         unsafe {
+            // Only -Xcheck:jni cares. It warns at the first JNI call after references that the frame did
+            // not announce, and the wrapper would make one of its own before this.
+            let raw = env.get_raw();
+            ((**raw).v1_2.EnsureLocalCapacity)(raw, count + 32);
             let references = self.take_array(references, count);
             references.into_iter().map(|reference| JObject::from_raw(env, reference.cast())).collect()
         }

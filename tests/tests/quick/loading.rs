@@ -99,8 +99,13 @@ fn the_jvm_finds_no_fault_in_our_use_of_jni() {
         durationProfiling=app.*,argumentProfiling=app.*.1";
     for jdk in jdks() {
         for (loading, program) in [(Loading::Native, "app.Awkward"), (Loading::Jar, "app.Values")] {
-            let run =
-                Java::new(program).on(jdk).option("-Xcheck:jni").loading(loading).profile(everything).run();
+            // Without -Xrs it also complains when the tests were started with SIGINT ignored.
+            let run = Java::new(program)
+                .on(jdk)
+                .options(["-Xcheck:jni", "-Xrs"])
+                .loading(loading)
+                .profile(everything)
+                .run();
             // The JVM prints its complaints on stdout; each program prints one line.
             assert_eq!(run.stdout.lines().count(), 1);
             assert_eq!(run.logs().len(), run.stderr.lines().count());
