@@ -20,18 +20,22 @@ pub fn kafka() {
         &["java_MethodArgument", "MethodArgument", "ProcessInfo", "CpuAndMemory", "AgentStatus"],
     );
     print_header("Kafka");
-    let ours = sandweft("kafka", &format!("reporter=kafka,brokerList={},", kafka.address(0)));
+    let [reporter, whole] = sandweft("kafka", &format!("reporter=kafka,brokerList={},", kafka.address(0)));
     let java = Java::new("broker.JavaProducer")
         .on(JDK)
         .args([kafka.address(0), (BURSTS * BURST_RECORDS).to_string()]);
     let theirs = java.run().result("per_cpu_second");
     print_row("Jackson and the Java producer, warm", theirs);
-    println!("  Sandweft's whole agent does {:.2}x as many", ours / theirs);
+    println!(
+        "  The reporter does {:.2}x as many, and the whole agent {:.2}x",
+        reporter / theirs,
+        whole / theirs
+    );
 }
 
-/// Prints the rate of the reporter's thread, and that of the whole agent, which also counts and
-/// encodes the records. Returns the latter.
-fn sandweft(reporter: &str, options: &str) -> f64 {
+/// Prints and returns the rate of the reporter's thread, and that of the whole agent, which also counts and
+/// encodes the records.
+fn sandweft(reporter: &str, options: &str) -> [f64; 2] {
     // A file reporter always runs, since it brings the AgentStatus; beside another, its cost is taken out.
     let options =
         format!("{options}metricInterval=100,shutdownTimeout=60s,argumentProfiling=workload.Distinct.take.1");
@@ -47,9 +51,10 @@ fn sandweft(reporter: &str, options: &str) -> f64 {
     let others: f64 =
         plugins.iter().filter(|other| *other != plugin).map(|other| number(&other["cpuNanos"])).sum();
     let whole = delivered * 1e9 / (number(&status["agentCpuNanos"]) - others);
-    print_row("Sandweft's reporter", delivered * 1e9 / number(&plugin["cpuNanos"]));
+    let alone = delivered * 1e9 / number(&plugin["cpuNanos"]);
+    print_row("Sandweft's reporter", alone);
     print_row("Sandweft's whole agent", whole);
-    whole
+    [alone, whole]
 }
 
 fn print_header(title: &str) {
