@@ -56,6 +56,9 @@ impl Client {
     }
 
     fn adapt_paths(&self, command: &mut Command) {
+        if let Some(file) = command.file_mut() {
+            *file = self.path_for_jvm(file);
+        }
         if let Command::Attach(Attach { options: Some(text) }) = command
             && let (mut entries, problems) = options::parse(text)
             && problems.is_empty()

@@ -9,7 +9,10 @@ use anyhow::{Result, ensure};
 use parking_lot::{Condvar, Mutex};
 use sandweft_model::control::jobs::JobInfo;
 
+use crate::following::CommandAdvisor;
+
 const MAX_JOBS: usize = 32;
+pub const JVM_IS_EXITING: &str = "the JVM is exiting";
 
 /// The error with which a command unwinds when it has been asked to end. That is not a failure.
 #[derive(Debug)]
@@ -28,6 +31,8 @@ pub struct Job {
     command: String,
     started: Instant,
     pub file: OnceLock<String>,
+    /// For a command that weaves.
+    pub advisor: OnceLock<Arc<CommandAdvisor>>,
     end_reason: OnceLock<&'static str>,
 }
 
@@ -69,7 +74,14 @@ impl Jobs {
             "{MAX_JOBS} commands are running already; see `jobs`, and end some with `kill` or `reset`"
         );
         let (id, started) = (NEXT_ID.fetch_add(1, Relaxed), Instant::now());
-        let job = Arc::new(Job { id, command, started, file: OnceLock::new(), end_reason: OnceLock::new() });
+        let job = Arc::new(Job {
+            id,
+            command,
+            started,
+            file: OnceLock::new(),
+            advisor: OnceLock::new(),
+            end_reason: OnceLock::new(),
+        });
         table.running.push(job.clone());
         Ok(job)
     }

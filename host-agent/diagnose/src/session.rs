@@ -28,7 +28,8 @@ pub struct Session<'a> {
 /// Reads one request from a client that has been admitted, and runs its command to the end.
 pub fn serve(diagnosis: &Diagnosis, env: &mut Env, stream: UnixStream) {
     let admitted = read_command(&stream).and_then(|command| {
-        let is_urgent = matches!(command, Command::Jobs | Command::Kill(_) | Command::Stop);
+        let is_urgent =
+            matches!(command, Command::Jobs | Command::Kill(_) | Command::Reset(_) | Command::Stop);
         Ok((diagnosis.jobs.add(command.summary(), is_urgent)?, command))
     });
     let (job, command) = match admitted {
@@ -74,7 +75,12 @@ fn read_command(stream: &UnixStream) -> Result<Command> {
 impl Session<'_> {
     /// Waits while the client is behind. Pass an error on with `?`: it may mean that the command is to end.
     pub fn send(&mut self, reply: Reply) -> Result<()> {
-        self.output.write(&control::encode(&reply)?, &self.job)
+        self.send_line(&control::encode(&reply)?)
+    }
+
+    /// A reply that is encoded already.
+    pub(crate) fn send_line(&mut self, line: &[u8]) -> Result<()> {
+        self.output.write(line, &self.job)
     }
 
     pub fn notice(&mut self, message: impl Into<String>) -> Result<()> {

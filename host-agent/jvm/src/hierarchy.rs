@@ -80,6 +80,14 @@ impl Vm {
         hash as u32
     }
 
+    /// The number of frames on a thread's stack, or 0 if it has ended. A null thread is the current one.
+    pub fn stack_depth(self, thread: &JObject) -> usize {
+        let mut count = 0;
+        // SAFETY: the JVM checks the reference. On failure the count stays 0.
+        let _ = unsafe { call!(self, GetFrameCount, thread.as_raw().cast(), &mut count) };
+        count as usize
+    }
+
     /// The source line of a frame that is still on a stack. Needs [`crate::Capability::LineNumbers`].
     pub fn line_number(self, frame: Frame) -> Option<u32> {
         let (mut count, mut table) = (0, ptr::null_mut());

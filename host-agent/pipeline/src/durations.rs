@@ -75,6 +75,10 @@ impl Histogram {
         })
     }
 
+    pub fn merge(&mut self, other: Self) {
+        other.tallies.into_iter().for_each(|tally| self.add(tally));
+    }
+
     pub fn total(&self) -> Option<Tally> {
         self.tallies.iter().copied().reduce(|mut total, tally| {
             total.merge(tally);

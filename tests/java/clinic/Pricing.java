@@ -34,6 +34,17 @@ public interface Pricing {
         }
     }
 
+    class Moody extends Flat {
+        private static int made;
+
+        Moody() {
+            if (made++ == 0) throw new IllegalArgumentException("not yet");
+        }
+    }
+
+    /** The first time, its super(...) call throws. */
+    final class Fussy extends Moody {}
+
     abstract class Stranger {}
 
     /** Has the method, but is no Pricing. */

@@ -17,7 +17,10 @@ mod output;
 mod profiles;
 mod records;
 mod sampling;
+mod sessions;
 mod third_party;
+mod tracing;
+mod watching;
 mod weaving;
 
 use std::collections::BTreeMap;

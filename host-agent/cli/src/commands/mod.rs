@@ -29,12 +29,14 @@ mod fold;
 mod plugin;
 mod ps;
 mod run;
+mod shell;
 
 commands! {
     Run => run,
     Check => check,
     Fold => fold,
     Plugin => plugin,
-    Ps => ps;
+    Ps => ps,
+    Shell => shell;
     Diagnose => diagnose
 }

@@ -1,9 +1,16 @@
 //! A module for each command.
 
 mod attach;
+mod complete;
 mod jobs;
+mod monitor;
+mod reset;
+mod stack;
 mod stop;
 mod sysprop;
+mod trace;
+pub mod tt;
+mod watch;
 
 use anyhow::Result;
 use sandweft_jvm::Env;
@@ -15,6 +22,13 @@ use crate::Session;
 pub fn run(session: &mut Session, env: &mut Env, command: Command) -> Result<()> {
     match command {
         Command::Attach(arguments) => attach::run(session, env, arguments),
+        Command::Watch(arguments) => watch::run(session, env, arguments),
+        Command::Trace(arguments) => trace::run(session, env, arguments),
+        Command::Stack(arguments) => stack::run(session, env, arguments),
+        Command::Monitor(arguments) => monitor::run(session, env, arguments),
+        Command::Tt(arguments) => tt::run(session, env, arguments),
+        Command::Reset(arguments) => reset::run(session, arguments),
+        Command::Complete(arguments) => complete::run(session, env, arguments),
         Command::Sysprop(arguments) => sysprop::run(session, env, arguments),
         Command::Jobs => jobs::list(session),
         Command::Kill(arguments) => jobs::kill(session, arguments),

@@ -1,23 +1,39 @@
 //! The commands: one definition for the command line, the shell and anything else that takes their text.
 
+use std::path::PathBuf;
+
 use clap::{Args, Parser, Subcommand};
 use serde::{Deserialize, Serialize};
 
-use super::{jobs, sysprop, words};
+use super::{calls, complete, jobs, sysprop, words};
 
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Command {
     /// Load the agent; with options, start profiling or change it
     Attach(Attach),
+    /// Show the arguments, receiver, result or exception of each call
+    Watch(calls::Watch),
+    /// Show where the time of each call goes
+    Trace(calls::Trace),
+    /// Show who calls a method
+    Stack(calls::Stack),
+    /// Count calls and failures, with percentiles of their times, for each period
+    Monitor(calls::Monitor),
+    /// Record calls, and look at them later
+    Tt(calls::TimeTunnel),
     /// Show system properties, or set one
     Sysprop(sysprop::Sysprop),
     /// List the commands that are running in the JVM
     Jobs,
     /// End a running command or background job
     Kill(jobs::Kill),
+    /// End the commands that have woven classes, which takes their weaving out
+    Reset(calls::Reset),
     /// End all commands, all profiling and all of the agent's threads
     Stop,
+    #[command(hide = true)]
+    Complete(complete::Complete),
 }
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
@@ -49,7 +65,14 @@ impl Command {
     /// True if it shows none of the application's values, runs none of its code and changes nothing.
     pub fn is_read_only(&self) -> bool {
         match self {
-            Self::Jobs => true,
+            Self::Jobs | Self::Complete(_) => true,
+            // Weaving changes the application's code, and a condition can read and call anything.
+            Self::Watch(_)
+            | Self::Trace(_)
+            | Self::Stack(_)
+            | Self::Monitor(_)
+            | Self::Tt(_)
+            | Self::Reset(_) => false,
             Self::Attach(_) | Self::Sysprop(_) | Self::Kill(_) | Self::Stop => false,
         }
     }
@@ -57,10 +80,34 @@ impl Command {
     /// What `jobs` shows: the name, and only such arguments as a read-only user may see.
     pub fn summary(&self) -> String {
         // The name is the tag that serde writes.
-        match serde_json::to_value(self) {
+        let name = match serde_json::to_value(self) {
             Ok(serde_json::Value::String(name)) => name,
             Ok(serde_json::Value::Object(tagged)) => tagged.keys().cloned().collect(),
             _ => String::new(),
+        };
+        match self {
+            Self::Watch(calls::Watch { methods, .. })
+            | Self::Trace(calls::Trace { methods, .. })
+            | Self::Stack(calls::Stack { methods, .. })
+            | Self::Monitor(calls::Monitor { methods, .. }) => {
+                format!("{name} {} {}", methods.class, methods.method)
+            }
+            Self::Tt(calls::TimeTunnel { class: Some(class), method: Some(method), .. }) => {
+                format!("{name} -t {class} {method}")
+            }
+            _ => name,
+        }
+    }
+
+    /// The file that it asks the JVM to write, if any.
+    pub fn file_mut(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::Watch(calls::Watch { following, .. })
+            | Self::Trace(calls::Trace { following, .. })
+            | Self::Stack(calls::Stack { following, .. })
+            | Self::Monitor(calls::Monitor { following, .. })
+            | Self::Tt(calls::TimeTunnel { following, .. }) => following.background.as_mut(),
+            _ => None,
         }
     }
 }

@@ -4,7 +4,10 @@
 //! [`Reply`]s, the last of which is a [`Reply::Status`]. Each is one line of JSON. A client that closes its
 //! sending half, or dies, ends the command.
 
+pub mod calls;
 mod command;
+pub mod complete;
+pub mod hits;
 pub mod jobs;
 pub mod names;
 mod reply;

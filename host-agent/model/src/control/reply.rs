@@ -2,12 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{jobs, sysprop};
+use super::{complete, hits, jobs, sysprop};
 
 /// In JSON, an object whose `type` is the variant's name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Reply {
+    Enhancer(hits::Woven),
+    Watch(hits::Watched),
+    Trace(hits::Traced),
+    Stack(hits::Stacked),
+    Monitor(hits::Period),
+    Tt(hits::Recorded),
+    Reset(hits::Restored),
+    Completions(complete::Completions),
     Sysprop(sysprop::Properties),
     Jobs(jobs::JobList),
     /// Something that the user should know, and that is not a result.

@@ -63,6 +63,15 @@ public final class SandweftHooks {
         }
     }
 
+    /** Around the calls that a traced method makes. */
+    public static void callSite(long token, int event) {
+        if (token != 0) {
+            atCallSite(token, event);
+        }
+    }
+
+    private static native void atCallSite(long token, int event);
+
     private static native long hit(Thread thread, int site, int point, long token,
             Object a, Object b, Object c, Object d, long m, long n);
 
@@ -79,6 +88,7 @@ public final class SandweftHooks {
         returned(enter(), -1);
         threw(enterSample(0), -1);
         call(-1);
+        atCallSite(0, -1);
         primitiveArgument(0, -1);
         charsArgument(null, -1);
         objectArgument(null, -1);

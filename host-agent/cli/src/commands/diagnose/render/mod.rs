@@ -1,5 +1,6 @@
 //! Replies as text for people.
 
+mod calls;
 mod text;
 
 use sandweft_model::control::Reply;
@@ -18,6 +19,14 @@ pub fn render(reply: &Reply) -> Rendered {
     match reply {
         Reply::Notice { message } => return Rendered::Message(Some(message.clone())),
         Reply::Status(status) => return Rendered::Message(status.message.clone()),
+        Reply::Enhancer(woven) => return Rendered::Message(Some(calls::woven(woven))),
+        Reply::Watch(hit) => calls::watched(&mut text, hit),
+        Reply::Trace(hit) => calls::traced(&mut text, hit),
+        Reply::Stack(hit) => calls::stacked(&mut text, hit),
+        Reply::Monitor(period) => calls::period(&mut text, period),
+        Reply::Tt(record) => calls::recorded(&mut text, record),
+        Reply::Reset(restored) => calls::restored(&mut text, restored),
+        Reply::Completions(completions) => completions.names.iter().for_each(|name| text.line(name)),
         Reply::Sysprop(properties) => {
             text.table(["KEY", "VALUE"], properties.props.iter().map(|(key, value)| [key, value]));
         }

@@ -6,6 +6,7 @@ use sandweft_model::problem::Printable;
 
 /// One long cell sticks out, rather than pushing a whole column off the screen.
 const MAX_COLUMN_WIDTH: usize = 70;
+const MAX_INLINE_VALUE: usize = 100;
 
 /// The only way in is through methods that spell out control characters.
 #[derive(Default)]
@@ -14,6 +15,15 @@ pub struct Text(String);
 impl Text {
     pub fn line(&mut self, line: impl Display) {
         let _ = writeln!(self.0, "{}", Printable(&line.to_string()));
+    }
+
+    /// A copy of an object, indented: on one line if it is short.
+    pub fn value(&mut self, value: &serde_json::Value) {
+        let inline = Some(value.to_string()).filter(|inline| inline.len() <= MAX_INLINE_VALUE);
+        inline
+            .unwrap_or_else(|| format!("{value:#}"))
+            .lines()
+            .for_each(|line| self.line(format_args!("  {line}")));
     }
 
     pub fn table<const COLUMNS: usize>(
