@@ -8,7 +8,7 @@ from wit_world.imports.types import ErrorKind, Setting
 
 
 class Reporting(exports.Reporting):
-    # componentize-py makes a new object for each call, so state lives on the class.
+    # State lives on the class, since methods may be called on different objects.
     prefix: str = ""
 
     def open(self, options: list[Setting]) -> None:

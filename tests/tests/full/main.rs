@@ -1,5 +1,6 @@
 //! The end-to-end tests that only `make test-all` runs: real input and real servers.
 
 mod containers;
+mod other_languages;
 mod real_input;
 mod servers;

@@ -99,6 +99,7 @@ fn a_script_may_change_folder_and_start_several_jvms() {
             "--set=durationProfiling=app.Timed.nap",
             "--set=tag=it's \"a\",b=c",
             "--set=labels.token=hunter2",
+            &format!("--set=cluster={}", "longer than JDK 8 takes. ".repeat(50)),
         ];
         let output = run(&flags, command).env("JAVA_TOOL_OPTIONS", "-Xmx77m").run();
         assert_eq!(summary_line(&output, "  app.Timed.nap")[2], "40");
@@ -119,6 +120,7 @@ fn bad_options_are_refused_before_anything_starts() {
         (["--set", "tag=a,ioProfiling=true"], "a --set of its own"),
         (["--set", "rollingSize=big"], "rollingSize"),
         (["--set", "configFile=missing.yaml"], "missing.yaml"),
+        (["-o", "/dev/null/x"], "/dev/null/x"),
         (["-o", "s3://bucket/x"], "s3://bucket/x"),
     ] {
         let output = run(&flags, ["touch", "started"]).output();

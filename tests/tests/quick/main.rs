@@ -5,6 +5,7 @@ mod attach;
 mod bad_input;
 mod cli_check;
 mod cli_fold;
+mod cli_plugin;
 mod cli_run;
 mod coexistence;
 mod config_file;

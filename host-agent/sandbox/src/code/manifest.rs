@@ -36,6 +36,7 @@ pub struct OptionInfo {
 
 impl Manifest {
     pub fn parse(json: &[u8]) -> Result<Self> {
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         serde_json::from_slice(json).context("its manifest is not valid")
     }
 

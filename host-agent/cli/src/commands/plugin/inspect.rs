@@ -1,5 +1,6 @@
 //! `sandweft plugin inspect`: what a plugin is and asks for, without running it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,9 +31,8 @@ impl Args {
             return Ok(ExitCode::SUCCESS);
         }
         let Component { bytes: code, inspection, .. } = Component::read(&self.plugin)?;
-        let without_version = |import: &String| import.split('@').next().unwrap_or(import).to_owned();
         let of_file = vec![
-            ("Imports", inspection.imports.iter().map(without_version).collect()),
+            ("Imports", by_namespace(&inspection.imports)),
             ("Size", vec![bytes(code.len() as f64)]),
             ("sha256", vec![inspection.sha256.clone()]),
         ];
@@ -40,6 +40,18 @@ impl Args {
         inspection.ensure_supported()?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// `sandweft: log, stdout` and `wasi: cli, clocks`: our own interfaces, and the packages of all others.
+fn by_namespace(imports: &[String]) -> Vec<String> {
+    let mut namespaces = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for import in imports {
+        let (namespace, rest) = import.split_once(':').unwrap_or(("other", import));
+        let name = rest.strip_prefix("plugin/").unwrap_or(rest).split(['/', '@']).next();
+        namespaces.entry(namespace).or_default().extend(name);
+    }
+    let line = |(namespace, names)| format!("{namespace}: {}", Vec::from_iter(names).join(", "));
+    namespaces.into_iter().map(line).collect()
 }
 
 fn print(

@@ -53,13 +53,9 @@ impl Project {
         })?;
         let read = || {
             let manifest = fs::read_to_string(&path)?;
-            ensure!(
-                !manifest.starts_with('\u{feff}'),
-                "it is embedded as it is, so save it with no byte-order mark"
-            );
             let name = Manifest::parse(manifest.as_bytes())?.name;
             check_plugin_name(&name).map_err(|reason| anyhow!("`name`: {reason}"))?;
-            Ok((manifest, name))
+            anyhow::Ok((manifest, name))
         };
         let (manifest, name) = read().with_context(|| path.display().to_string())?;
         let component = folder.strip_prefix(".").unwrap_or(folder).join(format!("{name}.wasm"));

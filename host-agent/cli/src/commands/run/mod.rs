@@ -51,6 +51,13 @@ impl Args {
             say("the program was not started");
             return Ok(ExitCode::from(BAD_OPTIONS));
         };
+        let folder = records_folder(&config).filter(|_| !config.noop);
+        if let Some(folder) = &folder
+            && let Err(error) = prepare(folder)
+        {
+            say(format_args!("cannot write to {}: {error}; name another folder with -o", folder.display()));
+            return Ok(ExitCode::from(BAD_OPTIONS));
+        }
         let mut command = launch::command(&self.command, &library, &settings.entries)?;
         let started = Instant::now();
         let status = match child::run(&mut command) {
@@ -66,7 +73,7 @@ impl Args {
         };
         let elapsed = started.elapsed();
         // Whatever becomes of the summary, the exit status is the program's.
-        match records_folder(&config) {
+        match folder {
             _ if config.noop => {}
             None => say("no summary: it needs the file reporter, which the config leaves out"),
             Some(folder) => match Summary::read(&folder, &settings.run_id) {
@@ -93,6 +100,12 @@ fn checked(entries: &[Entry]) -> Option<Config> {
     }
     loaded.problems.iter().for_each(say);
     loaded.problems.is_empty().then_some(loaded.config)
+}
+
+/// Finding out after the run that nothing could be written would waste it.
+fn prepare(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
 }
 
 fn records_folder(config: &Config) -> Option<PathBuf> {
