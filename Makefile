@@ -17,7 +17,7 @@ export PATH := $(JAVA_HOME)/bin:$(PATH)
 endif
 
 ALL_JDKS := 8 11 17 21 25
-GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml)
+GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml tests/plugins/Cargo.toml)
 INSTALL := tests/tools/install
 LOCKED := --release --locked
 BUILT := $(or $(CARGO_TARGET_DIR),target)/release

@@ -58,16 +58,13 @@ pub(crate) fn join(host: &str, port: impl Display) -> String {
 }
 
 /// The host and port in a URL, a HOST:PORT or a bare host.
-pub(crate) fn of_server(server: &str) -> Option<(String, Option<u16>)> {
-    let unbracketed = |host: &str| host.trim_matches(['[', ']']).to_owned();
-    if server.contains("://") {
-        let url = url::Url::parse(server).ok()?;
-        return Some((unbracketed(url.host_str()?), url.port_or_known_default()));
-    }
-    match split_address(server) {
-        Some((host, port)) => Some((host.to_owned(), port)),
-        None => (!server.is_empty()).then(|| (unbracketed(server), None)),
-    }
+pub(crate) fn of_server(server: &str) -> Option<(&str, Option<u16>)> {
+    let (scheme, rest) = server.split_once("://").unwrap_or(("", server));
+    let server = rest.split(['/', '?']).next()?.rsplit('@').next()?;
+    let (host, port) = split_address(server).unwrap_or((server.trim_matches(['[', ']']), None));
+    let usual_port =
+        [("http", 80), ("https", 443)].into_iter().find(|(name, _)| name.eq_ignore_ascii_case(scheme));
+    (!host.is_empty()).then_some((host, port.or(usual_port.map(|(_, port)| port))))
 }
 
 /// What granted servers have lately sent, in which the addresses that they advertise can be found.

@@ -4,3 +4,4 @@ mod containers;
 mod other_languages;
 mod real_input;
 mod servers;
+mod wasi;

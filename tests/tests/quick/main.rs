@@ -15,6 +15,7 @@ mod identity;
 mod loading;
 mod matching;
 mod output;
+mod plugins;
 mod profiles;
 mod records;
 mod sampling;

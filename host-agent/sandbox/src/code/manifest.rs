@@ -114,7 +114,7 @@ fn expand_addresses(template: &str, options: &Options) -> Vec<String> {
         .filter_map(|server| {
             let (host, port) = address::of_server(server.trim())?;
             let port = port.map(|port| port.to_string()).or_else(|| default_port.clone())?;
-            Some(address::join(&host, port.trim()))
+            Some(address::join(host, port.trim()))
         })
         .collect()
 }
