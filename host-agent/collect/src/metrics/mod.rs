@@ -53,6 +53,14 @@ impl JvmMetrics {
     }
 }
 
+/// It allocates Java objects, so it may wait for a collection.
+pub fn read_memory(vm: Vm, env: &mut Env) -> Result<JvmMemory> {
+    let buffer_pools = caught(env, |env| buffer_pools::read(vm, env)).unwrap_or_default();
+    let mut memory = JvmMemory { buffer_pools, ..JvmMemory::default() };
+    caught(env, |env| beans::read_memory(env, &mut memory))?;
+    Ok(memory)
+}
+
 fn serve(vm: Vm, env: &mut Env, requests: &Receiver<Request>, expects_spark: bool) {
     let mut meter = own_cost::Meter::start();
     let mut spark_app_id = None;
@@ -69,8 +77,7 @@ fn serve(vm: Vm, env: &mut Env, requests: &Receiver<Request>, expects_spark: boo
         let Ok(Request { with_threads, reply }) = request else { continue };
         let mut reading = JvmReading { spark_app_id: spark_app_id.clone(), ..JvmReading::default() };
         let read = caught(env, |env| {
-            reading.memory.buffer_pools = caught(env, |env| buffer_pools::read(vm, env)).unwrap_or_default();
-            beans::read_memory(env, &mut reading.memory)?;
+            reading.memory = read_memory(vm, env)?;
             if with_threads {
                 reading.threads = Some(beans::read_threads(env)?);
             }

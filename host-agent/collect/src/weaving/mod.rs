@@ -31,9 +31,19 @@ pub trait Advisor: Send + Sync {
     fn skipped(&self, _class_name: &str, _method: Option<&Method>, _reason: &str) {}
 }
 
+/// Bytes that take the place of a class's own. They are woven like any others.
+pub struct Replacement {
+    /// With dots.
+    pub class_name: String,
+    pub loader_hash: u32,
+    pub bytes: Vec<u8>,
+}
+
 pub struct Weaving {
     vm: Vm,
     advisors: RwLock<Arc<[Arc<dyn Advisor>]>>,
+    /// The last for a class wins.
+    replacements: RwLock<Vec<Arc<Replacement>>>,
     /// Changes are made one at a time, so that the class-file event is on exactly while it is needed.
     changing: Mutex<()>,
     pub tally: Tally,
@@ -41,7 +51,13 @@ pub struct Weaving {
 
 impl Weaving {
     pub fn new(vm: Vm) -> Self {
-        Self { vm, advisors: RwLock::default(), changing: Mutex::default(), tally: Tally::default() }
+        Self {
+            vm,
+            advisors: RwLock::default(),
+            replacements: RwLock::default(),
+            changing: Mutex::default(),
+            tally: Tally::default(),
+        }
     }
 
     pub fn vm(&self) -> Vm {
@@ -65,8 +81,8 @@ impl Weaving {
         let kept =
             current.iter().filter(|advisor| !old.as_ref().is_some_and(|old| Arc::ptr_eq(old, advisor)));
         let advisors: Arc<[_]> = kept.chain(&new).cloned().collect();
-        *self.advisors.write() = advisors.clone();
-        self.vm.enable(Event::ClassFile, !advisors.is_empty())?;
+        *self.advisors.write() = advisors;
+        self.listen_if_needed()?;
         caught(env, |env| {
             let loaded = self.vm.loaded_classes(env)?;
             let affected = |class: &&JClass| {
@@ -77,6 +93,24 @@ impl Weaving {
             self.retransform(&loaded.iter().filter(affected).collect::<Vec<_>>());
             Ok(())
         })
+    }
+
+    /// Puts these replacements, and no others, in force for `changed`. If the JVM refuses, the old ones stay.
+    pub fn set_replacements(&self, replacements: Vec<Arc<Replacement>>, changed: &[&JClass]) -> Result<()> {
+        let _changing = self.changing.lock();
+        let old = std::mem::replace(&mut *self.replacements.write(), replacements);
+        self.listen_if_needed()?;
+        let outcome = if changed.is_empty() { Ok(()) } else { self.vm.retransform(changed) };
+        if outcome.is_err() {
+            *self.replacements.write() = old;
+            self.listen_if_needed()?;
+        }
+        outcome
+    }
+
+    fn listen_if_needed(&self) -> Result<()> {
+        let is_needed = !self.advisors.read().is_empty() || !self.replacements.read().is_empty();
+        self.vm.enable(Event::ClassFile, is_needed)
     }
 
     /// One refused class fails its whole batch, so a failed batch is halved until it is found.
@@ -106,6 +140,17 @@ impl Weaving {
 
     /// The class-file event.
     pub fn weave(&self, file: &ClassFile) -> Option<Vec<u8>> {
+        let is_for_file = |replacement: &&Arc<Replacement>| {
+            replacement.loader_hash == file.loader_hash
+                && file.name.is_some_and(|name| name.replace('/', ".") == replacement.class_name)
+        };
+        let replacement = self.replacements.read().iter().rfind(is_for_file).cloned();
+        let Some(replacement) = replacement else { return self.advised(file) };
+        self.advised(&ClassFile { bytes: &replacement.bytes, ..*file })
+            .or_else(|| Some(replacement.bytes.clone()))
+    }
+
+    fn advised(&self, file: &ClassFile) -> Option<Vec<u8>> {
         let advisors = self.advisors.read().clone();
         let wanted = |name: &str| {
             ![hooks::CLASS, hooks::COUNTERS_CLASS].contains(&name)

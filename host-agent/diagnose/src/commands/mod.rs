@@ -2,6 +2,7 @@
 
 mod attach;
 mod complete;
+mod inspect;
 mod jobs;
 mod monitor;
 mod reset;
@@ -29,6 +30,7 @@ pub fn run(session: &mut Session, env: &mut Env, command: Command) -> Result<()>
         Command::Tt(arguments) => tt::run(session, env, arguments),
         Command::Reset(arguments) => reset::run(session, arguments),
         Command::Complete(arguments) => complete::run(session, env, arguments),
+        Command::Inspect(command) => inspect::run(session, env, command),
         Command::Sysprop(arguments) => sysprop::run(session, env, arguments),
         Command::Jobs => jobs::list(session),
         Command::Kill(arguments) => jobs::kill(session, arguments),

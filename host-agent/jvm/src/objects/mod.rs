@@ -14,6 +14,7 @@ use std::ptr::{self, NonNull};
 
 use jni::Env;
 use jni::objects::JObject;
+use jni::refs::Global;
 use jni::strings::JNIString;
 use jni::sys::{self, jobject};
 
@@ -101,6 +102,12 @@ impl<'call> Objects<'call> {
     pub fn adopt(&self, object: &JObject) -> Option<Object<'call>> {
         // SAFETY: the reference is live or null.
         unsafe { self.made(jni_call!(self.env, v1_2.NewLocalRef, object.as_raw())) }
+    }
+
+    /// A reference that outlives this frame.
+    pub fn keep(&self, object: Object<'call>) -> Result<Global<JObject<'static>>> {
+        // SAFETY: this is the current thread's environment, and the reference is live.
+        unsafe { with_env(self.env.0, |env| Ok(env.new_global_ref(JObject::from_raw(env, object.raw()))?)) }
     }
 
     /// How many references have been made in this frame.

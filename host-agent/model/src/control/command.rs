@@ -34,6 +34,9 @@ pub enum Command {
     Stop,
     #[command(hide = true)]
     Complete(complete::Complete),
+    #[command(flatten)]
+    #[serde(untagged)]
+    Inspect(super::inspect::Inspect),
 }
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
@@ -73,6 +76,7 @@ impl Command {
             | Self::Monitor(_)
             | Self::Tt(_)
             | Self::Reset(_) => false,
+            Self::Inspect(command) => command.is_read_only(),
             Self::Attach(_) | Self::Sysprop(_) | Self::Kill(_) | Self::Stop => false,
         }
     }

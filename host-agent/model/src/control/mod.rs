@@ -8,6 +8,7 @@ pub mod calls;
 mod command;
 pub mod complete;
 pub mod hits;
+pub mod inspect;
 pub mod jobs;
 pub mod names;
 mod reply;

@@ -23,6 +23,8 @@ pub enum Reply {
         message: String,
     },
     Status(Status),
+    #[serde(untagged)]
+    Inspect(super::inspect::Finding),
 }
 
 /// How a command ended.

@@ -1,20 +1,23 @@
 //! The commands that run inside a JVM: `sandweft COMMAND JVM ...`.
 
+pub mod class_files;
 mod interrupt;
 pub mod render;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use sandweft_client::Client;
+use sandweft_model::control::inspect::Finding;
 use sandweft_model::control::{Command, Reply};
 
 use self::render::Rendered;
 use crate::terminal::say;
 
 const JVM: &str = "JVM";
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 const JSON: &str = "json";
 
 /// A command as the shell takes it, with the JVM before its own arguments.
@@ -40,10 +43,14 @@ pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
         say(format_args!("process {} has no agent to stop", client.pid()));
         return Ok(0);
     }
-    let replies = client.run(command)?;
+    let replies = client.run(command.clone())?;
     let _forwarding = interrupt::forward_to(replies.interrupter())?;
     let mut code = 1;
     for reply in replies {
+        let reply = class_files::finish(&command, reply, client.pid())?;
+        if matches!(reply, Reply::Inspect(Finding::Dashboard(_))) && !json && io::stdout().is_terminal() {
+            write!(io::stdout(), "{CLEAR_SCREEN}")?;
+        }
         match render::render(&reply) {
             Rendered::Message(message) => message.into_iter().for_each(say),
             Rendered::Result(_) if json => writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?,

@@ -1,6 +1,7 @@
 //! Replies as text for people.
 
 mod calls;
+mod inspect;
 mod text;
 
 use sandweft_model::control::Reply;
@@ -27,6 +28,7 @@ pub fn render(reply: &Reply) -> Rendered {
         Reply::Tt(record) => calls::recorded(&mut text, record),
         Reply::Reset(restored) => calls::restored(&mut text, restored),
         Reply::Completions(completions) => completions.names.iter().for_each(|name| text.line(name)),
+        Reply::Inspect(finding) => inspect::render(&mut text, finding),
         Reply::Sysprop(properties) => {
             text.table(["KEY", "VALUE"], properties.props.iter().map(|(key, value)| [key, value]));
         }

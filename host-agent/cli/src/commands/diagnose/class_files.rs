@@ -1,0 +1,121 @@
+//! The CLI's half of `dump` and `jad`: it saves class files, and runs a decompiler outside the target.
+
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs, process};
+
+use anyhow::{Context, Result, ensure};
+use sandweft_model::control::inspect::classes::{Bytecode, Jad};
+use sandweft_model::control::inspect::{Finding, Inspect};
+use sandweft_model::control::{Command, Reply};
+
+const DECOMPILER: &str = "SANDWEFT_DECOMPILER";
+/// Where Maven keeps the decompilers that we know, CFR first because it runs on any JDK.
+const MAVEN_FOLDERS: [&str; 2] = [".m2/repository/org/benf/cfr", ".m2/repository/org/vineflower/vineflower"];
+
+/// Turns the bytecode that the agent sent into what `command` promised. Other replies pass through.
+pub fn finish(command: &Command, reply: Reply, pid: u32) -> Result<Reply> {
+    let (Command::Inspect(command), Reply::Inspect(Finding::Bytecode { classes })) = (command, &reply) else {
+        return Ok(reply);
+    };
+    Ok(Reply::Inspect(match command {
+        Inspect::Jad(jad) => {
+            let class = classes.first().context("the agent sent no class")?.class.clone();
+            Finding::Jad { class, source: decompile(classes, jad, pid)?, source_only: jad.source_only }
+        }
+        Inspect::Dump(dump) => {
+            // Loaders have folders of their own only if they must.
+            let is_mixed =
+                classes.iter().any(|other| other.class.loader_hash != classes[0].class.loader_hash);
+            let files = classes.iter().map(|bytecode| {
+                let loader = if is_mixed { bytecode.class.loader_hash.as_str() } else { "" };
+                Ok(save(&dump.directory, loader, bytecode)?.display().to_string())
+            });
+            Finding::Dump { files: files.collect::<Result<_>>()? }
+        }
+        _ => return Ok(reply),
+    }))
+}
+
+fn save(folder: &Path, subfolder: &str, Bytecode { class, bytes }: &Bytecode) -> Result<PathBuf> {
+    // The names come from the target, which may be another user's.
+    let relative = Path::new(subfolder).join(class.name.replace('.', "/") + ".class");
+    ensure!(
+        relative.components().all(|part| matches!(part, Component::Normal(_))),
+        "{} is not a class name",
+        class.name
+    );
+    let file = folder.join(relative);
+    let written =
+        fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, &bytes.0));
+    written.with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(file)
+}
+
+fn decompile(classes: &[Bytecode], jad: &Jad, pid: u32) -> Result<String> {
+    let jar = find_decompiler()?;
+    let folder = tempfile::tempdir()?;
+    let files =
+        classes.iter().map(|bytecode| save(folder.path(), "", bytecode)).collect::<Result<Vec<_>>>()?;
+    let mut java = process::Command::new(find_java(pid));
+    // These would load agents into the decompiler, or print about it.
+    java.env_remove("JAVA_TOOL_OPTIONS")
+        .env_remove("JDK_JAVA_OPTIONS")
+        .args(["-XX:TieredStopAtLevel=1", "-jar"])
+        .arg(&jar);
+    if jar.file_name().is_some_and(|name| name.to_string_lossy().contains("cfr")) {
+        java.arg(&files[0]).args([
+            "--comments",
+            "false",
+            "--showversion",
+            "false",
+            "--outputencoding",
+            "UTF-8",
+        ]);
+        java.args(jad.method.iter().flat_map(|method| ["--methodname", method]));
+    } else {
+        ensure!(
+            jad.method.is_none(),
+            "Vineflower shows whole classes only; leave out the method, or use CFR"
+        );
+        java.arg("--silent").args(&files);
+    }
+    let output =
+        java.output().context("cannot run java for the decompiler; put one on PATH, or set JAVA_HOME")?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success() && !output.stdout.is_empty(),
+        "the decompiler gave no source: {}",
+        complaint.trim()
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn find_decompiler() -> Result<PathBuf> {
+    let in_maven = |folder: &str| {
+        let files =
+            walkdir::WalkDir::new(env::home_dir()?.join(folder)).sort_by_file_name().into_iter().flatten();
+        files
+            .map(walkdir::DirEntry::into_path)
+            .filter(|file| file.extension().is_some_and(|end| end == "jar"))
+            .last()
+    };
+    let found =
+        env::var_os(DECOMPILER).map(PathBuf::from).or_else(|| MAVEN_FOLDERS.into_iter().find_map(in_maven));
+    found.with_context(|| {
+        format!("jad needs CFR or Vineflower: set {DECOMPILER} to its jar, or run `mvn dependency:get -Dartifact=org.benf:cfr:0.152`")
+    })
+}
+
+/// The user's own, or else the target's, provided that it is this user's process.
+fn find_java(pid: u32) -> PathBuf {
+    use std::os::unix::fs::MetadataExt;
+    let folders = env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin")).into_iter();
+    let path = env::var_os("PATH").unwrap_or_default();
+    let own =
+        folders.chain(env::split_paths(&path)).map(|folder| folder.join("java")).find(|java| java.is_file());
+    let is_ours = fs::metadata(format!("/proc/{pid}"))
+        .is_ok_and(|process| process.uid() == rustix::process::geteuid().as_raw());
+    let targets =
+        fs::read_link(format!("/proc/{pid}/exe")).ok().filter(|exe| is_ours && exe.ends_with("java"));
+    own.or(targets).unwrap_or("java".into())
+}
