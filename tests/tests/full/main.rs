@@ -2,6 +2,7 @@
 
 mod containers;
 mod other_languages;
+mod hot_methods;
 mod real_input;
 mod servers;
 mod wasi;

@@ -62,8 +62,12 @@ const FRAMEWORKS: &[Framework] = &[
         list: r#"#manager = @java.util.logging.LogManager@getLogManager(),
             @java.util.Collections@list(#manager.getLoggerNames()).{#manager.getLogger(#this)}.{? #this != null}.{
                 #{"name": getName(), "level": getLevel().getName(), "appenders": getHandlers().{class.name}} }"#,
-        set: "@java.util.logging.LogManager@getLogManager().getLogger(instances[0])
-            .setLevel(@java.util.logging.Level@parse(instances[1]))",
+        // A new logger would be collected with its level, so a package is set through the loggers in it.
+        set: r#"#manager = @java.util.logging.LogManager@getLogManager(), #name = instances[0],
+            #level = @java.util.logging.Level@parse(instances[1]),
+            #names = #manager.getLogger(#name) != null ? {#name}
+                : @java.util.Collections@list(#manager.getLoggerNames()).{? #this.startsWith(#name + ".")},
+            #names.{#manager.getLogger(#this).setLevel(#level)}, null"#,
         root_name: "",
         levels: ["ALL", "FINEST", "FINE", "INFO", "WARNING", "SEVERE", "OFF"],
     },
@@ -159,7 +163,7 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Logger) -> Result<Finding> {
         }
     }
     ensure!(!all.is_empty(), "this JVM has not started Logback, Log4j 2 or java.util.logging");
-    if let Some(name) = name.filter(|name| !all.iter().any(|logger| logger.name == *name)) {
+    if let Some(name) = name.filter(|name| !all.iter().any(|logger| is_within(&logger.name, name))) {
         let near = nearest(name, all.iter().map(|logger| logger.name.as_str()));
         let hint = near.map_or("--include-no-appender lists them all".into(), |near| {
             format!("did you mean {}?", quote(near))
@@ -169,7 +173,9 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Logger) -> Result<Finding> {
     let has_appenders =
         |logger: &LoggerFacts| logger.appenders.as_ref().is_some_and(|appenders| !appenders.is_empty());
     all.retain(|logger| {
-        name.map_or(arguments.include_no_appender || has_appenders(logger), |name| logger.name == name)
+        name.map_or(arguments.include_no_appender || has_appenders(logger), |name| {
+            is_within(&logger.name, name)
+        })
     });
     Ok(Finding::Logger { loggers: all })
 }
