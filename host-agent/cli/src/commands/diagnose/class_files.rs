@@ -13,7 +13,7 @@ const DECOMPILER: &str = "SANDWEFT_DECOMPILER";
 const MAVEN_FOLDERS: [&str; 2] = [".m2/repository/org/benf/cfr", ".m2/repository/org/vineflower/vineflower"];
 
 /// Turns the bytecode that the agent sent into what `command` promised. Other replies pass through.
-pub fn finish(command: &Command, reply: Reply, pid: u32) -> Result<Reply> {
+pub fn finish(command: &Command, reply: Reply, pid: i32) -> Result<Reply> {
     let (Command::Inspect(command), Reply::Inspect(Finding::Bytecode { classes })) = (command, &reply) else {
         return Ok(reply);
     };
@@ -51,7 +51,7 @@ fn save(folder: &Path, subfolder: &str, Bytecode { class, bytes }: &Bytecode) ->
     Ok(file)
 }
 
-fn decompile(classes: &[Bytecode], jad: &Jad, pid: u32) -> Result<String> {
+fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
     let jar = find_decompiler()?;
     let folder = tempfile::tempdir()?;
     let files =
@@ -107,7 +107,7 @@ fn find_decompiler() -> Result<PathBuf> {
 }
 
 /// The user's own, or else the target's, provided that it is this user's process.
-fn find_java(pid: u32) -> PathBuf {
+fn find_java(pid: i32) -> PathBuf {
     use std::os::unix::fs::MetadataExt;
     let folders = env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin")).into_iter();
     let path = env::var_os("PATH").unwrap_or_default();
