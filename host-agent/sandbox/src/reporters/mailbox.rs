@@ -1,6 +1,6 @@
 //! All that a reporter's thread shares with others: its bounded queue, its orders and its health.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
@@ -16,6 +16,8 @@ use crate::{lock, text};
 
 /// What a batch takes beside its text.
 const BATCH_OVERHEAD_BYTES: u64 = 128;
+/// A type with more than this queued at the close may take a noticeable part of the time that is left.
+const BULK_BYTES: u64 = 1 << 20;
 const OVERFLOW_LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(super) struct Mailbox {
@@ -52,6 +54,25 @@ impl State {
         self.queue.pop_front().inspect(|batch| self.queued_bytes -= weight(batch))
     }
 
+    fn bytes_by_kind(&self) -> BTreeMap<RecordKind, u64> {
+        let mut bytes = BTreeMap::new();
+        self.queue.iter().for_each(|batch| *bytes.entry(batch.kind).or_default() += weight(batch));
+        bytes
+    }
+
+    /// The oldest batch of the type that takes the most room, so that a flood of one type spares the others.
+    fn evict(&mut self) -> Option<Arc<Batch>> {
+        let (&bulkiest, _) = self.bytes_by_kind().iter().max_by_key(|(_, bytes)| **bytes)?;
+        let position = self.queue.iter().position(|batch| batch.kind == bulkiest)?;
+        self.queue.remove(position).inspect(|batch| self.queued_bytes -= weight(batch))
+    }
+
+    /// If time may run out, the bulky types go last. Each type keeps its order.
+    fn put_bulk_last(&mut self) {
+        let bytes = self.bytes_by_kind();
+        self.queue.make_contiguous().sort_by_key(|batch| bytes[&batch.kind] > BULK_BYTES);
+    }
+
     pub fn settle(&mut self, delivered: u32, dropped: u32) {
         self.health.queued -= u64::from(delivered) + u64::from(dropped);
         self.health.delivered += u64::from(delivered);
@@ -84,7 +105,7 @@ impl State {
         }
         let dropped_before = self.health.dropped;
         while self.queued_bytes + weight(batch) > self.spec.limits.queue
-            && let Some(oldest) = self.pop()
+            && let Some(oldest) = self.evict()
         {
             self.settle(0, oldest.count);
         }
@@ -152,7 +173,10 @@ impl Mailbox {
     }
 
     pub fn close_by(&self, deadline: Instant) {
-        self.post(|state| state.close_by = Some(state.close_by.map_or(deadline, |set| set.min(deadline))));
+        self.post(|state| {
+            state.close_by = Some(state.close_by.map_or(deadline, |set| set.min(deadline)));
+            state.put_bulk_last();
+        });
     }
 
     /// Sleeps until there is mail, a client or the time has come, and says whether a client is waiting.
