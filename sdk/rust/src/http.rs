@@ -140,7 +140,8 @@ impl Response {
             Some(location) => format!("redirects are not followed; it points to {location}"),
             None => String::from_utf8_lossy(&self.body[..self.body.len().min(300)]).trim().to_owned(),
         };
-        let message = format!("{} answered HTTP {}: {detail}", self.server, self.status);
+        let separator = if detail.is_empty() { "" } else { ": " };
+        let message = format!("{} answered HTTP {}{separator}{detail}", self.server, self.status);
         Err(Failure { message, retry: !matches!(self.status, 400 | 413 | 422), delivered: 0 })
     }
 

@@ -160,8 +160,10 @@ impl<'a> Worker<'a> {
             if call == Call::Flush {
                 break;
             }
+            // A first failure earns one more try too: one busy answer must not cost the last interval.
+            let was_failing = self.running.as_ref().is_some_and(|running| running.is_failing);
             let before = progress();
-            if self.make(call) && progress() == before {
+            if self.make(call) && was_failing && progress() == before {
                 break;
             }
         }
