@@ -5,6 +5,7 @@
 mod calls;
 mod compare;
 mod contenders;
+mod idle;
 mod reporters;
 mod start;
 mod wall;
@@ -19,6 +20,7 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("wall-sampling", wall::run),
     ("start-and-memory", start::run),
     ("weaving", weaving::run),
+    ("idle-virtual-threads", idle::run),
     ("file-reporter", reporters::file),
     ("kafka-reporter", reporters::kafka),
 ];
