@@ -1,6 +1,7 @@
 //! Real libraries, with every method woven, behave as they do with no agent.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use sandweft_tests::{Java, Jdk, Output, jdks, tools};
 
@@ -12,6 +13,7 @@ fn time_all(packages: &[&str]) -> String {
 
 /// The program with no agent, and with the rules.
 fn plain_and_woven(program: Java, rules: &str) -> [Output; 2] {
+    let program = program.timeout(Duration::from_secs(900));
     [program.clone().run(), program.profile(rules).run()]
 }
 

@@ -11,7 +11,7 @@ fn calls(output: &Output) -> u64 {
     output.result("calls") as u64
 }
 
-fn with_one_and_two_threads(title: &str, contenders: fn(&Java) -> Vec<Contender>) {
+fn with_one_and_two_threads(title: &str, contenders: impl Fn(&Java) -> Vec<Contender>) {
     for (threads, label) in [("1", "1 thread"), ("2", "2 threads")] {
         let program = workload("CallCost").arg(threads);
         let figure = Figure {
@@ -24,10 +24,18 @@ fn with_one_and_two_threads(title: &str, contenders: fn(&Java) -> Vec<Contender>
 }
 
 pub fn timed() {
-    with_one_and_two_threads("Timed call", |program| {
+    time_with("Timed call, timing=exact", "exact");
+}
+
+pub fn hot() {
+    time_with("Hot method, default timing", "auto");
+}
+
+fn time_with(title: &str, timing: &str) {
+    with_one_and_two_threads(title, |program| {
         let proof = |output: &Output| exactly(output.records().calls(METHOD), calls(output));
         let mut contenders =
-            sandweft_and_jvm_profiler(program, &format!("durationProfiling={METHOD}"), proof);
+            sandweft_and_jvm_profiler(program, &format!("durationProfiling={METHOD},timing={timing}"), proof);
         // Its cheapest use: it times every call, and records only those that something held up.
         contenders.push(async_profiler(program, &format!("trace={METHOD}:5us"), METHOD, 1));
         contenders.push(flight_recorder(program, METHOD, calls));

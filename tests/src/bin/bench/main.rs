@@ -16,6 +16,7 @@ use std::process::ExitCode;
 
 const SCENARIOS: &[(&str, fn())] = &[
     ("timed-call", calls::timed),
+    ("hot-call", calls::hot),
     ("argument", calls::argument),
     ("wall-sampling", wall::run),
     ("start-and-memory", start::run),
