@@ -26,12 +26,12 @@ public final class Basket {
     private final List<Item> items = Collections.unmodifiableList(
             new ArrayList<>(Arrays.asList(new Item("tea", 5), new Gift("jam", 12))));
     private final Map<Object, Object> notes = new HashMap<>();
+    private final Map<Long, String> byId = new HashMap<>(Collections.singletonMap(7L, "seven"));
+    private final Map<Status, Basket> byStatus = new HashMap<>(Collections.singletonMap(Status.PAID, this));
     private final Map<String, Integer> recent = new LinkedHashMap<>(4, 1, true);
 
     Basket() {
         notes.put("key", "value");
-        notes.put(7L, "seven");
-        notes.put(Status.PAID, this);
         recent.put("first", 1);
         recent.put("second", 2);
     }

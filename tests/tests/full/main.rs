@@ -1,8 +1,8 @@
 //! The end-to-end tests that only `make test-all` runs: real input and real servers.
 
 mod containers;
-mod other_languages;
 mod hot_methods;
+mod other_languages;
 mod real_input;
 mod servers;
 mod wasi;

@@ -26,7 +26,7 @@ fn every_shape_gives_what_java_would() {
         ("{items[1] instanceof exhibit.Basket$Item, count instanceof String}", json!([true, false])),
         ("{items[1].class.name, count.class.name}", json!(["exhibit.Basket$Gift", "java.lang.Integer"])),
         (
-            "{notes['key'], notes.get('key'), notes.key, notes[7], notes['PAID'].id}",
+            "{notes['key'], notes.get('key'), notes.key, byId[7], byStatus['PAID'].id}",
             json!(["value", "value", "value", "seven", 42]),
         ),
         ("{failure.message, failure.toString().contains('Timeout')}", json!(["Timeout after 5s", true])),

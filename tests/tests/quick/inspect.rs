@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use sandweft_tests::{Cmd, Java, Jdk, Process, Value, install, jdks, json, repository};
+use sandweft_tests::tools::{install, repository};
+use sandweft_tests::{Cmd, Java, Jdk, Process, Value, jdks, json};
 
 fn exhibit(jdk: Jdk) -> Process {
     Java::new("exhibit.Exhibit")

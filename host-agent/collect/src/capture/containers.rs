@@ -175,8 +175,7 @@ impl<'call> Reader<'_, 'call> {
     fn look_up(self, map: Object<'call>, key: &Value<'call>) -> Result<Option<Value<'call>>, Failure> {
         let key = self.unboxed(key.clone())?;
         self.opened(map, |typed| {
-            let is_harmless =
-                jdk::has_harmless_lookup(typed.class()) && matches!(key, Value::Text(_) | Value::Long(_));
+            let is_harmless = jdk::has_harmless_lookup(typed.class()) && self.has_keys_like(map, &key)?;
             if !is_harmless && jdk::is_plain_container(typed.class()) && self.size(map)? <= MAX_ELEMENTS {
                 // Compared by value, so that 7 finds a Long and "PAID" an enum constant.
                 return self.value_for(self.entries(map, MAX_ELEMENTS)?, &key);
@@ -190,6 +189,13 @@ impl<'call> Reader<'_, 'call> {
                 value => Some(value),
             })
         })
+    }
+
+    /// Whether the map's own `get` would find this key: judging by one of them, its keys are of that type.
+    fn has_keys_like(self, map: Object<'call>, key: &Value<'call>) -> Result<bool, Failure> {
+        let Some((first, _)) = self.entries(map, 1)?.pop() else { return Ok(false) };
+        let first = self.unboxed(first)?;
+        Ok(!matches!(key, Value::Object(_)) && std::mem::discriminant(&first) == std::mem::discriminant(key))
     }
 
     fn value_for(

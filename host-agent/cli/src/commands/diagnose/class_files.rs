@@ -77,7 +77,8 @@ fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
             jad.method.is_none(),
             "Vineflower shows whole classes only; leave out the method, or use CFR"
         );
-        java.arg("--silent").args(&files);
+        // With one source and no destination, it prints.
+        java.arg("--silent").arg(folder.path());
     }
     let output =
         java.output().context("cannot run java for the decompiler; put one on PATH, or set JAVA_HOME")?;

@@ -43,8 +43,9 @@ const FRAMEWORKS: &[Framework] = &[
         name: "Log4j 2",
         marker: "org.apache.logging.log4j.core.LoggerContext",
         list: r#"#contexts = @org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts(),
-            #configured = #contexts.{ getConfiguration().getLoggers().{
-                #{"name": getName(), "level": getLevel().toString(), "appenders": getAppenders().{"" + getName()}} } },
+            #configs = #contexts.{ {{getConfiguration().getRootLogger()}, getConfiguration().getLoggers().{#this}} },
+            #configured = #configs.{ #this.{ #this.{
+                #{"name": getName(), "level": getLevel().toString(), "appenders": getAppenders().{"" + getName()}} } } },
             #used = #contexts.{ getLoggers().{ #{"name": getName()} } },
             {#configured, #used}"#,
         set: "#name = instances[0], #level = @org.apache.logging.log4j.Level@valueOf(instances[1]),
