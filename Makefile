@@ -44,7 +44,7 @@ dist/lib/sandweft.jar: dist/lib/libsandweft.so $(shell find host-agent/java -typ
 
 demo: dist
 	rm -rf target/demo
-	dist/bin/sandweft run -o target/demo --set metricInterval=1s --set sampleInterval=10 \
+	dist/bin/sandweft run -o target/demo --set metricInterval=250 --set cpuInterval=5 --set allocInterval=512kb \
 		--set 'durationProfiling=demo.Shop.*' --set argumentProfiling=demo.Shop.findPrice.1 \
 		-- "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -cp "$$(tests/tools/compile-java demo)" demo.Shop
 

@@ -3,6 +3,7 @@
 mod containers;
 mod hot_methods;
 mod other_languages;
+mod page;
 mod real_input;
 mod servers;
 mod wasi;

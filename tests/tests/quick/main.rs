@@ -20,6 +20,7 @@ mod output;
 mod plugins;
 mod profiles;
 mod records;
+mod report;
 mod sampling;
 mod sessions;
 mod third_party;

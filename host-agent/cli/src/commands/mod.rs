@@ -28,12 +28,14 @@ mod diagnose;
 mod fold;
 mod plugin;
 mod ps;
+mod report;
 mod run;
 mod shell;
 
 commands! {
     Run => run,
     Check => check,
+    Report => report,
     Fold => fold,
     Plugin => plugin,
     Ps => ps,

@@ -4,7 +4,6 @@
 
 mod lines;
 mod sources;
-pub mod types;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -12,6 +11,7 @@ use std::sync::LazyLock;
 use anyhow::Context;
 use memchr::memmem::Finder;
 use sandweft_model::record::RecordKind;
+pub use sandweft_report::records as types;
 use serde::Deserialize;
 
 use self::lines::{Line, Lines};

@@ -25,6 +25,10 @@ impl Source {
         Self { kind: kind_by_name(&path), path }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(super) fn open(&self) -> io::Result<Box<dyn Read>> {
         Ok(if self.path == Path::new(STDIN) {
             Box::new(io::stdin())

@@ -6,6 +6,7 @@ mod calls;
 mod compare;
 mod contenders;
 mod idle;
+mod report;
 mod reporters;
 mod start;
 mod wall;
@@ -24,6 +25,7 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("idle-virtual-threads", idle::run),
     ("file-reporter", reporters::file),
     ("kafka-reporter", reporters::kafka),
+    ("html-report", report::run),
 ];
 
 fn main() -> ExitCode {

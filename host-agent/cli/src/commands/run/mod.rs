@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use sandweft_model::problem::Printable;
 use sandweft_model::{Config, Entry, options};
+use sandweft_report::{Recording, Report};
 use sandweft_sandbox::Sandbox;
 
 use self::settings::Settings;
@@ -77,14 +79,28 @@ impl Args {
             _ if config.noop => {}
             None => say("no summary: it needs the file reporter, which the config leaves out"),
             Some(folder) => match Summary::read(&folder, &settings.run_id) {
-                Ok(summary) => {
-                    drop(io::stderr().write_all(summary.text(&config, &folder, elapsed).as_bytes()))
+                Ok((summary, recording)) => {
+                    let mut text = summary.text(&config, &folder, elapsed);
+                    if !recording.is_empty() {
+                        text += &write_report(recording, &folder);
+                    }
+                    let _ = io::stderr().write_all(text.as_bytes());
                 }
                 Err(error) => say(format_args!("no summary: {error:#}")),
             },
         }
         Ok(child::exit_as(status))
     }
+}
+
+/// Gives a line that says how it went.
+fn write_report(recording: Recording, folder: &Path) -> String {
+    let page = folder.join("report.html");
+    let line = match super::report::write(&Report::new(recording.finish(), None), &page) {
+        Ok(()) => format!("The report is {}", page.display()),
+        Err(error) => format!("No report: {error:#}"),
+    };
+    format!("{}\n", Printable(&line))
 }
 
 /// The config that the agent will arrive at, unless it has problems, which are printed.

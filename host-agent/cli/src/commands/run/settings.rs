@@ -10,6 +10,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("outputDir", "sandweft-out"),
     ("metricInterval", "1s"),
     ("sampleInterval", "10"),
+    ("ioProfiling", "true"),
+    ("threadProfiling", "true"),
     // The summary says where the records are.
     ("logLevel", "warn"),
 ];

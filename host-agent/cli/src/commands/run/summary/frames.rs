@@ -1,25 +1,9 @@
 //! Where running threads were found.
 
 use foldhash::HashMap;
+use sandweft_report::frames::{is_runtime, waits_natively};
 
 use crate::records::types::Stacktrace;
-
-const JDK_PACKAGES: &[&str] = &["java.", "javax.", "jdk.", "sun.", "com.sun."];
-
-/// A thread that waits inside these native methods still counts as RUNNABLE to the JVM.
-const WAITING_FRAMES: &[&str] = &[
-    "io.netty.channel.epoll.Native.epollWait",
-    "java.lang.ProcessHandleImpl.waitForProcessExit",
-    "java.lang.UNIXProcess.waitForProcessExit",
-    "java.lang.ref.Reference.waitForReferencePendingList",
-    "java.net.PlainDatagramSocketImpl.receive",
-    "java.net.PlainSocketImpl.socketAccept",
-    "sun.nio.ch.EPoll.wait",
-    "sun.nio.ch.EPollArrayWrapper.epollWait",
-    "sun.nio.ch.Net.accept",
-    "sun.nio.ch.ServerSocketChannelImpl.accept0",
-    "sun.nio.fs.LinuxWatchService.poll",
-];
 
 #[derive(Default)]
 pub struct HotFrames {
@@ -31,13 +15,11 @@ pub struct HotFrames {
 impl HotFrames {
     pub fn add(&mut self, sample: &Stacktrace) {
         let Some(innermost) = sample.stacktrace.first() else { return };
-        if &*sample.thread_state != "RUNNABLE"
-            || WAITING_FRAMES.iter().any(|idle| innermost.starts_with(idle))
-        {
+        if &*sample.thread_state != "RUNNABLE" || waits_natively(innermost) {
             return;
         }
-        let in_jdk = |frame: &str| JDK_PACKAGES.iter().any(|package| frame.starts_with(package));
-        let caller = sample.stacktrace.iter().find(|frame| !in_jdk(frame)).filter(|_| in_jdk(innermost));
+        let caller =
+            sample.stacktrace.iter().find(|frame| !is_runtime(frame)).filter(|_| is_runtime(innermost));
         let key = (innermost.to_string(), caller.map(|caller| caller.to_string()));
         *self.counts.entry(key).or_default() += sample.count;
         self.total += sample.count;

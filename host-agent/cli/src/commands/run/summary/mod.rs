@@ -8,6 +8,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use sandweft_model::record::RecordKind;
+use sandweft_report::Recording;
 
 use self::frames::HotFrames;
 use crate::records::types::{AgentStatus, CpuAndMemory, MethodMetric};
@@ -38,17 +39,20 @@ struct Jvm {
 }
 
 impl Summary {
-    pub fn read(folder: &Path, run_id: &str) -> anyhow::Result<Self> {
-        use RecordKind::{AgentStatus, CpuAndMemory, MethodDuration, Stacktrace};
-        let mut summary = Self::default();
+    /// The same reading feeds the report.
+    pub fn read(folder: &Path, run_id: &str) -> anyhow::Result<(Self, Recording)> {
+        let (mut summary, mut recording) = (Self::default(), Recording::default());
         let of_this_run = memchr::memmem::Finder::new(run_id);
-        let sources = records::written_to(folder)?;
-        let outcome =
-            records::read(&sources, &[MethodDuration, Stacktrace, CpuAndMemory, AgentStatus], |record| {
-                if of_this_run.find(record.json.as_bytes()).is_some() { summary.add(&record) } else { Ok(()) }
-            })?;
+        let outcome = records::read(&records::written_to(folder)?, RecordKind::ALL, |record| {
+            if of_this_run.find(record.json.as_bytes()).is_none() {
+                return Ok(());
+            }
+            recording.add(record.kind, record.json)?;
+            summary.add(&record)
+        })?;
         outcome.warning().into_iter().for_each(crate::terminal::say);
-        Ok(summary)
+        recording.set_unreadable(outcome.warning());
+        Ok((summary, recording))
     }
 
     /// Rolled files are read in no set order, so "latest" goes by each record's own time.

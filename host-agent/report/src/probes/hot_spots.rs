@@ -1,0 +1,139 @@
+//! Payloads, summed over all intervals and JVMs.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::frames;
+use crate::names::{Names, heaviest, joined};
+use crate::records::{ProbeHotSpot, Share};
+
+const TABLE_BYTES: usize = 32 << 20;
+/// Of each probe.
+const MOST_ROWS: usize = 500;
+const MOST_SHARES: usize = 5;
+const MOST_FRAMES: usize = 40;
+/// Hadoop's file systems may write through the JDK's, so the first of these that recorded anything counts.
+const FILE_PROBES: [&str; 2] = ["hadoop-fs", "files"];
+
+/// Times are milliseconds.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HotSpot {
+    pub probe: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub payload: String,
+    pub calls: f64,
+    pub errors: f64,
+    pub bytes: f64,
+    pub total: f64,
+    pub longest: f64,
+    pub worst_p99: f64,
+    /// Those with the most time.
+    pub splits: Vec<Part>,
+    pub back_traces: Vec<Part>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Part {
+    pub split: String,
+    /// Innermost first.
+    pub frames: Vec<String>,
+    calls: f64,
+    total: f64,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct File {
+    pub path: String,
+    pub read: f64,
+    pub written: f64,
+    pub calls: f64,
+    pub total: f64,
+}
+
+#[derive(Default)]
+pub struct HotSpots {
+    spots: Names<HotSpot>,
+    /// Calls and time, by a spot's index, a split and any frames.
+    parts: Names<(f64, f64)>,
+}
+
+impl HotSpot {
+    pub fn is_of_files(&self) -> bool {
+        FILE_PROBES.contains(&&*self.probe)
+    }
+}
+
+impl HotSpots {
+    /// False if there was no room for it.
+    pub fn add(&mut self, record: &ProbeHotSpot) -> bool {
+        let key = joined([&*record.probe, &record.kind, &record.payload]);
+        let Some(index) = self.spots.index_within(&key, TABLE_BYTES) else { return false };
+        let spot = self.spots.value(index);
+        spot.calls += record.count;
+        spot.errors += record.errors;
+        spot.bytes += record.bytes;
+        spot.total += record.total_millis;
+        spot.longest = spot.longest.max(record.max_millis);
+        spot.worst_p99 = spot.worst_p99.max(record.p99_millis);
+        let traces = record.back_traces.iter().filter(|trace| !trace.stacktrace.is_empty());
+        record.by_split.iter().chain(traces).for_each(|share| self.add_part(index, share));
+        true
+    }
+
+    fn add_part(&mut self, spot: u32, share: &Share) {
+        let start = [spot.to_string().into(), crate::split_name(&share.splits)];
+        let key = joined(
+            start
+                .into_iter()
+                .chain(share.stacktrace.iter().take(MOST_FRAMES).map(|frame| frames::stable(frame))),
+        );
+        if let Some((calls, total)) = self.parts.value_within(&key, TABLE_BYTES) {
+            *calls += share.count;
+            *total += share.total_millis;
+        }
+    }
+
+    pub fn finish(self) -> (Vec<HotSpot>, Vec<File>) {
+        let mut spots: Vec<_> = (self.spots.into_parts())
+            .map(|(mut key, spot)| HotSpot {
+                probe: key.remove(0),
+                kind: key.remove(0),
+                payload: key.remove(0),
+                ..spot
+            })
+            .collect();
+        for (mut key, (calls, total)) in
+            heaviest(self.parts.into_parts(), usize::MAX, |(_, (_, total))| *total)
+        {
+            let spot = &mut spots[key.remove(0).parse::<usize>().expect("a key starts with its spot")];
+            let part = Part { split: key.remove(0), frames: key, calls, total };
+            let parts = if part.frames.is_empty() { &mut spot.splits } else { &mut spot.back_traces };
+            if parts.len() < MOST_SHARES {
+                parts.push(part);
+            }
+        }
+        let files = FILE_PROBES.iter().map(|probe| files(&spots, probe)).find(|files| !files.is_empty());
+        let mut spots = heaviest(spots, usize::MAX, |spot| spot.total);
+        let mut rows = BTreeMap::<String, usize>::new();
+        spots.retain(|spot| {
+            *rows.entry(spot.probe.clone()).and_modify(|rows| *rows += 1).or_insert(1) <= MOST_ROWS
+        });
+        (spots, files.unwrap_or_default())
+    }
+}
+
+/// Those that moved the most bytes.
+fn files(spots: &[HotSpot], probe: &str) -> Vec<File> {
+    let mut files = BTreeMap::<&str, File>::new();
+    for spot in spots.iter().filter(|spot| spot.probe == probe) {
+        let file = files.entry(&spot.payload).or_default();
+        *(if spot.kind == "write" { &mut file.written } else { &mut file.read }) += spot.bytes;
+        file.calls += spot.calls;
+        file.total += spot.total;
+    }
+    let files = files.into_iter().map(|(path, file)| File { path: path.into(), ..file });
+    heaviest(files.filter(|file| file.read + file.written > 0.0), MOST_ROWS, |file| file.read + file.written)
+}
