@@ -28,7 +28,8 @@ public final class Exhibit {
             System.out.println("interrupted");
         });
         URL classes = Exhibit.class.getProtectionDomain().getCodeSource().getLocation();
-        isolated = new URLClassLoader(new URL[] {classes}, null).loadClass("exhibit.Greeter").getConstructor().newInstance();
+        isolated = new URLClassLoader(new URL[] {classes}, null)
+                .loadClass("exhibit.Greeter").getConstructor().newInstance();
         while (GATE.getQueueLength() < 3 || bothHold.getCount() > 0) Thread.sleep(1);
 
         System.out.println("ready");

@@ -15,7 +15,8 @@ public final class Loggers {
         System.out.println("ready");
         for (Scanner stdin = new Scanner(System.in); stdin.hasNextLine(); stdin.nextLine()) {
             System.out.println(
-                    "done " + logback.isDebugEnabled() + " " + log4j.isDebugEnabled() + " " + jdk.isLoggable(Level.FINE));
+                    "done " + logback.isDebugEnabled() + " " + log4j.isDebugEnabled()
+                            + " " + jdk.isLoggable(Level.FINE));
         }
     }
 }

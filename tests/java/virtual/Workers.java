@@ -33,7 +33,8 @@ public final class Workers {
     }
 
     public static void main(String[] args) {
-        try (ExecutorService threads = Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name("worker").factory())) {
+        try (ExecutorService threads =
+                Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name("worker").factory())) {
             for (int t = Integer.parseInt(args[0]); t > 0; t--) threads.execute(Workers::work);
         }
         System.out.println("finished=" + FINISHED);

@@ -34,7 +34,8 @@ final class Insider extends ClassLoader {
         Method getModule = Class.class.getMethod("getModule");
         Set<Object> insider = Collections.singleton(getModule.invoke(access));
         Instrumentation.class
-                .getMethod("redefineModule", getModule.getReturnType(), Set.class, Map.class, Map.class, Set.class, Map.class)
+                .getMethod("redefineModule", getModule.getReturnType(),
+                        Set.class, Map.class, Map.class, Set.class, Map.class)
                 .invoke(instrumentation, getModule.invoke(Object.class), Collections.emptySet(),
                         Collections.singletonMap("jdk.internal.misc", insider),
                         Collections.singletonMap("java.lang", insider),

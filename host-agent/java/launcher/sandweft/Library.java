@@ -55,7 +55,8 @@ final class Library {
         Object user = Files.getAttribute(Paths.get("/proc/self"), "unix:uid");
         Path folder = Paths.get(parent, ".sandweft-" + user).toAbsolutePath();
         try {
-            Files.createDirectory(folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Files.createDirectory(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         } catch (FileAlreadyExistsException expected) {
             // Whoever can write to it chooses the code that this JVM runs.
             int mode = (Integer) Files.getAttribute(folder, "unix:mode", LinkOption.NOFOLLOW_LINKS);

@@ -25,7 +25,7 @@ public class Members {
     static int calls(Supplier<String> source) {
         String text = source.get();
         Runnable lambda = () -> {};
-        return Integer.parseInt(text) + new String().length();
+        return lambda == null ? 0 : Integer.parseInt(text) + new String().length();
     }
 
     public static void main(String[] args) {

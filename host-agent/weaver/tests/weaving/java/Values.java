@@ -30,7 +30,9 @@ public class Values {
     }
 
     static long loopAtStart(long count) {
-        do count--; while (count > 0);
+        do {
+            count--;
+        } while (count > 0);
         return count;
     }
 
