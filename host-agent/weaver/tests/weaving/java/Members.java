@@ -25,7 +25,7 @@ public class Members {
     static int calls(Supplier<String> source) {
         String text = source.get();
         Runnable lambda = () -> {};
-        return lambda == null ? 0 : Integer.parseInt(text) + new String().length();
+        return Integer.parseInt(text) + new String().length() + (lambda == null ? 1 : 0);
     }
 
     public static void main(String[] args) {
