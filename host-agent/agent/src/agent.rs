@@ -13,7 +13,7 @@ use sandweft_collect::sampler::{self, Profiler};
 use sandweft_collect::weaving::{Advisor, Weaving};
 use sandweft_collect::{THREAD_PREFIX, calls};
 use sandweft_jvm::{Env, Vm};
-use sandweft_model::{Config, Problem, Timing};
+use sandweft_model::{Config, Problem};
 use sandweft_sandbox::{ConfigWatcher, Loaded, Reporters, Sandbox};
 
 use crate::reporting::{Reporting, Sources};
@@ -129,13 +129,6 @@ impl Agent {
             config.duration_rules.clear();
             config.argument_rules.clear();
         }
-        if config.timing == Timing::Auto
-            && !config.duration_rules.is_empty()
-            && let Err(error) = hooks_class::bind_counters(self.vm, env)
-        {
-            log::warn!("timing=auto does not work on this JVM ({error}); every call is timed");
-            config.timing = Timing::Exact;
-        }
         log::set_max_level(config.log_level);
         *self.shutdown_timeout.lock() = config.shutdown_timeout;
         let mut applied = self.applied.lock();
@@ -153,7 +146,14 @@ impl Agent {
         if (&old.duration_rules, &old.argument_rules, old.timing)
             != (&new.duration_rules, &new.argument_rules, new.timing)
         {
-            let old_rules = std::mem::replace(&mut applied.rules, Rules::from_config(&new).map(Arc::new));
+            let bind = || {
+                let bound = hooks_class::bind_inline(self.vm, env);
+                bound
+                    .inspect_err(|error| log::warn!("every call takes the slower hooks on this JVM: {error}"))
+                    .is_ok()
+            };
+            let old_rules =
+                std::mem::replace(&mut applied.rules, Rules::activate(self.vm, &new, bind).map(Arc::new));
             let advisor = |rules: Option<Arc<Rules>>| rules.map(|rules| rules as Arc<dyn Advisor>);
             if let Err(error) = self.weaving.replace(env, advisor(old_rules), advisor(applied.rules.clone()))
             {

@@ -9,12 +9,13 @@ use jni::objects::JClassLoader;
 use jni::strings::JNIString;
 use jni::{JValue, jni_sig, jni_str};
 use sandweft_collect::clock;
-use sandweft_collect::hooks::{CLASS, COUNTERS_CLASS};
+use sandweft_collect::hooks::{CLASS, COUNTERS_CLASS, STRINGS_CLASS};
 use sandweft_jvm::{Env, HookEnv, Result, Vm, caught};
 
 const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/SandweftHooks.class"));
 const COUNTERS_FOR_8: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/SandweftCounters.class"));
 const COUNTERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/modular/java/lang/SandweftCounters.class"));
+const STRINGS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/modular/java/lang/SandweftStrings.class"));
 
 const BIND_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -71,16 +72,22 @@ fn try_to_bind(env: &mut Env) -> Result<()> {
     })
 }
 
-/// Makes the hooks of `timing=auto` ready for woven code, if they are not yet.
-pub fn bind_counters(vm: Vm, env: &mut Env) -> Result<()> {
+/// Makes the hooks that do part of their work in Java ready for woven code, if they are not yet.
+pub fn bind_inline(vm: Vm, env: &mut Env) -> Result<()> {
     static IS_DEFINED: AtomicBool = AtomicBool::new(false);
+    let classes: &[(&str, &[u8])] = match vm.release() {
+        8 => &[(COUNTERS_CLASS, COUNTERS_FOR_8)],
+        _ => &[(COUNTERS_CLASS, COUNTERS), (STRINGS_CLASS, STRINGS)],
+    };
+    let is_defined = IS_DEFINED.swap(true, Relaxed);
     caught(env, |env| {
-        let name = JNIString::new(COUNTERS_CLASS);
-        if !IS_DEFINED.swap(true, Relaxed) {
-            let bytes = if vm.release() == 8 { COUNTERS_FOR_8 } else { COUNTERS };
-            env.define_class(Some(&name), JClassLoader::null(), bytes)?;
+        for (name, bytes) in classes {
+            let name = JNIString::new(name);
+            if !is_defined {
+                env.define_class(Some(&name), JClassLoader::null(), bytes)?;
+            }
+            env.call_static_method(&name, jni_str!("bind"), jni_sig!("()V"), &[])?;
         }
-        env.call_static_method(&name, jni_str!("bind"), jni_sig!("()V"), &[])?;
         Ok(())
     })
 }

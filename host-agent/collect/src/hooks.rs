@@ -8,6 +8,7 @@ use crate::{calls, clock, intercept, sampler};
 
 pub const CLASS: &str = "java/lang/SandweftHooks";
 pub const COUNTERS_CLASS: &str = "java/lang/SandweftCounters";
+pub const STRINGS_CLASS: &str = "java/lang/SandweftStrings";
 
 pub(crate) const ENTER: Hook = Hook { class: CLASS, name: "enter" };
 pub(crate) const RETURNED: Hook = Hook { class: CLASS, name: "returned" };
@@ -18,6 +19,7 @@ pub(crate) const CALL: Hook = Hook { class: CLASS, name: "call" };
 pub(crate) const PRIMITIVE_ARGUMENT: Hook = Hook { class: CLASS, name: "primitiveArgument" };
 pub(crate) const CHARS_ARGUMENT: Hook = Hook { class: CLASS, name: "charsArgument" };
 pub(crate) const OBJECT_ARGUMENT: Hook = Hook { class: CLASS, name: "objectArgument" };
+pub(crate) const COPYING_ARGUMENT: Hook = Hook { class: STRINGS_CLASS, name: "objectArgument" };
 pub(crate) const INTERCEPT: Hook = Hook { class: CLASS, name: "intercept" };
 pub(crate) const INTERCEPTED: Hook = Hook { class: CLASS, name: "intercepted" };
 pub(crate) const PARKING: Hook = Hook { class: CLASS, name: "parking" };
@@ -65,6 +67,21 @@ extern "system" fn Java_java_lang_SandweftHooks_primitiveArgument(
     site: u32,
 ) {
     contain(|| calls::record_primitive(site, bits));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_lang_SandweftHooks_copiedArgument(
+    _: HookEnv,
+    _: HookRef,
+    scratch: *const u8,
+    length: u32,
+    site: u32,
+) {
+    if !scratch.is_null() {
+        // SAFETY: only SandweftStrings can call this, with bytes that it has just written to this thread's own scratch.
+        let latin1 = unsafe { std::slice::from_raw_parts(scratch, length as usize) };
+        contain(|| calls::record_latin1(site, latin1));
+    }
 }
 
 #[unsafe(no_mangle)]

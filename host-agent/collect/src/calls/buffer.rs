@@ -1,6 +1,6 @@
 //! One thread's tallies since the last drain.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -16,17 +16,34 @@ static ARGUMENTS_BUDGET: Budget = Budget::new();
 const TABLE_SLACK: usize = 2;
 
 /// An argument as a hook sees it. It becomes text later, off the application's threads.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Value<'a> {
     Null,
     Bits(i64),
     Text(&'a [u16]),
+    Latin1(&'a [u8]),
+}
+
+impl Value<'_> {
+    #[inline(always)]
+    fn hash(self, site: u32, seed: &RandomState) -> u64 {
+        let mut hasher = seed.build_hasher();
+        match self {
+            Self::Null => {}
+            Self::Bits(bits) => hasher.write_i64(bits),
+            Self::Text(units) => u16::hash_slice(units, &mut hasher),
+            Self::Latin1(bytes) => hasher.write(bytes),
+        }
+        hasher.write_u32(site);
+        hasher.finish()
+    }
 }
 
 enum OwnedValue {
     Null,
     Bits(i64),
     Text(Box<[u16]>),
+    Latin1(Box<[u8]>),
 }
 
 impl OwnedValue {
@@ -36,6 +53,7 @@ impl OwnedValue {
             Self::Null => Value::Null,
             Self::Bits(bits) => Value::Bits(*bits),
             Self::Text(units) => Value::Text(units),
+            Self::Latin1(bytes) => Value::Latin1(bytes),
         }
     }
 }
@@ -133,24 +151,29 @@ impl Buffer {
     }
 
     /// Returns false if there was no room.
-    #[inline]
+    #[inline(always)]
     pub fn add_argument(&mut self, site: u32, value: Value) -> bool {
-        let hash = self.hasher.hash_one((site, value));
-        if let Some(held) =
+        let hash = value.hash(site, &self.hasher);
+        let Some(held) =
             self.arguments.find_mut(hash, |held| held.site == site && held.value.borrowed() == value)
-        {
-            held.count += 1;
-            return true;
-        }
-        let text_bytes = if let Value::Text(units) = value { size_of_val(units) } else { 0 };
+        else {
+            return self.insert_argument(site, value, hash);
+        };
+        held.count += 1;
+        true
+    }
+
+    #[cold]
+    fn insert_argument(&mut self, site: u32, value: Value, hash: u64) -> bool {
+        let (text_bytes, value) = match value {
+            Value::Null => (0, OwnedValue::Null),
+            Value::Bits(bits) => (0, OwnedValue::Bits(bits)),
+            Value::Text(units) => (size_of_val(units), OwnedValue::Text(units.into())),
+            Value::Latin1(bytes) => (bytes.len(), OwnedValue::Latin1(bytes.into())),
+        };
         let has_room = self.arguments_share.grow(TABLE_SLACK * size_of::<ArgumentCount>() + text_bytes);
         if has_room {
-            let value = match value {
-                Value::Null => OwnedValue::Null,
-                Value::Bits(bits) => OwnedValue::Bits(bits),
-                Value::Text(units) => OwnedValue::Text(units.into()),
-            };
-            let rehash = |held: &ArgumentCount| self.hasher.hash_one((held.site, held.value.borrowed()));
+            let rehash = |held: &ArgumentCount| held.value.borrowed().hash(held.site, &self.hasher);
             self.arguments.insert_unique(hash, ArgumentCount { site, value, count: 1 }, rehash);
         }
         has_room

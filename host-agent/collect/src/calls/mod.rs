@@ -59,6 +59,11 @@ pub(crate) fn record_primitive(site: u32, bits: i64) {
     record_argument(site, Value::Bits(bits));
 }
 
+#[inline(always)]
+pub(crate) fn record_latin1(site: u32, bytes: &[u8]) {
+    record_argument(site, Value::Latin1(bytes));
+}
+
 pub(crate) fn record_chars(env: HookEnv, site: u32, chars: HookRef) {
     thread::with_scratch(|units| {
         let is_chars = env.read_chars(chars, MAX_VALUE_UNITS, units);
@@ -82,7 +87,7 @@ pub(crate) fn record_object<'call>(env: HookEnv<'call>, site: u32, value: HookRe
     });
 }
 
-#[inline]
+#[inline(always)]
 fn record_argument(site: u32, value: Value) {
     thread::with_buffer(|buffer| {
         if !buffer.add_argument(site, value) {
@@ -96,29 +101,30 @@ fn record_argument(site: u32, value: Value) {
 pub struct Calls {
     durations: Durations,
     arguments: Arguments,
-    hot: HotMethods,
 }
 
 impl Calls {
     /// Takes what every thread has recorded.
     pub fn drain(&mut self) {
         let (began, nanos_per_tick) = (Instant::now(), clock::nanos_per_tick());
-        let mailboxes = thread::mailboxes().into_iter();
-        Mailbox::take_all(mailboxes, began + DRAIN_PATIENCE, |buffer| self.add(&buffer, nanos_per_tick));
-        if HotMethods::is_on() {
-            self.hot.review(&mut self.durations, nanos_per_tick, began);
+        let (mailboxes, mut hot) = (thread::mailboxes().into_iter(), HotMethods::if_ever_allowed());
+        Mailbox::take_all(mailboxes, began + DRAIN_PATIENCE, |buffer| {
+            self.add(&buffer, hot.as_deref_mut(), nanos_per_tick)
+        });
+        if let Some(mut hot) = hot {
+            hot.review(&mut self.durations, nanos_per_tick, began);
         }
     }
 
-    fn add(&mut self, buffer: &Buffer, nanos_per_tick: f64) {
+    fn add(&mut self, buffer: &Buffer, mut hot: Option<&mut HotMethods>, nanos_per_tick: f64) {
         for (key, tally) in buffer.durations() {
             match key.measure() {
                 Measure::Alone | Measure::Sampled => self.durations.add(key.site(), key.threw(), tally),
                 Measure::Inferred => self.durations.add_inferred(key.site(), tally.sum),
                 Measure::Untimed => {}
             }
-            if HotMethods::is_on() {
-                self.hot.observe(key.site(), key.measure(), key.threw(), tally, nanos_per_tick);
+            if let Some(hot) = &mut hot {
+                hot.observe(key.site(), key.measure(), key.threw(), tally, nanos_per_tick);
             }
         }
         for (site, value, count) in buffer.arguments() {
@@ -127,6 +133,7 @@ impl Calls {
                 Value::Null => "null".into(),
                 Value::Bits(bits) => site.spelling.text(bits),
                 Value::Text(units) => text_of_units(units),
+                Value::Latin1(bytes) => bytes.iter().copied().map(char::from).collect(),
             };
             self.arguments.add(&site.method, site.index, &text, count);
         }

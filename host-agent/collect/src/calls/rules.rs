@@ -3,11 +3,13 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use sandweft_jvm::Vm;
 use sandweft_model::{Config, MethodPattern, Timing};
 use sandweft_pipeline::MethodName;
 use sandweft_pipeline::arguments::Primitive;
-use sandweft_weaver::{Call, Class, Method, Type, Value};
+use sandweft_weaver::{Call, Class, Hook, Method, Type, Value};
 
+use super::hot;
 use super::sites::{self, ArgumentSite, MAX_SITES};
 use crate::hooks;
 use crate::weaving::{Advisor, ClassPlan, MethodPlan};
@@ -27,11 +29,21 @@ struct Rule {
 pub struct Rules {
     rules: Vec<Rule>,
     timing: Timing,
+    object_hook: Hook,
 }
 
 impl Rules {
-    /// None if the config has no rules.
-    pub fn from_config(config: &Config) -> Option<Self> {
+    /// The rules to put in force, or None if the config has none. `bind_inline` readies the hooks that
+    /// work in Java, and says whether it could.
+    pub fn activate(vm: Vm, config: &Config, bind_inline: impl FnOnce() -> bool) -> Option<Self> {
+        let wants_auto = config.timing == Timing::Auto && !config.duration_rules.is_empty();
+        let wants_copies = vm.release() > 8 && !config.argument_rules.is_empty();
+        let is_inline = (wants_auto || wants_copies) && bind_inline();
+        let timing = if wants_auto && is_inline { Timing::Auto } else { Timing::Exact };
+        let object_hook =
+            if wants_copies && is_inline { hooks::COPYING_ARGUMENT } else { hooks::OBJECT_ARGUMENT };
+        hot::allow(timing == Timing::Auto);
+
         let durations = config.duration_rules.iter().map(|pattern| (pattern, None));
         let arguments = config.argument_rules.iter().map(|rule| (&rule.method, Some(rule.index)));
         let rules = durations.chain(arguments).map(|(pattern, argument)| Rule {
@@ -42,7 +54,7 @@ impl Rules {
             obstacle: OnceLock::new(),
             warned: AtomicBool::new(false),
         });
-        Some(Self { rules: rules.collect(), timing: config.timing }).filter(|all| !all.rules.is_empty())
+        Some(Self { rules: rules.collect(), timing, object_hook }).filter(|all| !all.rules.is_empty())
     }
 
     /// Warns, once for each, of the rules that have matched no method so far.
@@ -128,7 +140,7 @@ impl Advisor for Rules {
             let name = MethodName { class: class_name.clone(), method: method_name.as_ref().into() };
             let method_plan = plan.method(position);
             let added = wanted.iter().try_for_each(|&argument| match argument {
-                Some(index) => count_argument(method_plan, &name, method, index),
+                Some(index) => count_argument(method_plan, &name, method, index, self.object_hook),
                 None => time(method_plan, &name, self.timing),
             });
             if added.is_none() {
@@ -152,7 +164,13 @@ fn time(plan: &mut MethodPlan, name: &MethodName, timing: Timing) -> Option<()> 
     Some(())
 }
 
-fn count_argument(plan: &mut MethodPlan, name: &MethodName, method: &Method, index: u16) -> Option<()> {
+fn count_argument(
+    plan: &mut MethodPlan,
+    name: &MethodName,
+    method: &Method,
+    index: u16,
+    object_hook: Hook,
+) -> Option<()> {
     let primitive = |spelling| (hooks::PRIMITIVE_ARGUMENT, spelling);
     let parameter = index.checked_sub(1);
     let (hook, spelling) = match parameter.map(|position| method.parameters().swap_remove(position.into())) {
@@ -165,7 +183,7 @@ fn count_argument(plan: &mut MethodPlan, name: &MethodName, method: &Method, ind
         Some(Type::Reference(descriptor)) if descriptor == "[C" => {
             (hooks::CHARS_ARGUMENT, Primitive::Nothing)
         }
-        Some(Type::Reference(_)) => (hooks::OBJECT_ARGUMENT, Primitive::Nothing),
+        Some(Type::Reference(_)) => (object_hook, Primitive::Nothing),
     };
     let site = sites::ARGUMENTS.number(ArgumentSite { method: name.clone(), index, spelling })?;
     let arguments = parameter.map(Value::Parameter).into_iter().chain([Value::Int(site)]).collect();

@@ -153,7 +153,7 @@ impl Weaving {
     fn advised(&self, file: &ClassFile) -> Option<Vec<u8>> {
         let advisors = self.advisors.read().clone();
         let wanted = |name: &str| {
-            ![hooks::CLASS, hooks::COUNTERS_CLASS].contains(&name)
+            ![hooks::CLASS, hooks::COUNTERS_CLASS, hooks::STRINGS_CLASS].contains(&name)
                 && advisors.iter().any(|advisor| advisor.wants(name))
         };
         if !file.name.is_none_or(wanted) {
@@ -181,6 +181,9 @@ impl Weaving {
             let outcome = plan.into_advice().and_then(|advice| {
                 if file.in_boot_loader && intrinsics::is_intrinsic(self.vm, &name, method) {
                     return Err("the JIT replaces it with an intrinsic, so its calls cannot be seen".into());
+                }
+                if name == "java/lang/String" && matches!(&*method.name(), "coder" | "value") {
+                    return Err("the hooks themselves call it".into());
                 }
                 weaver.weave(method, &advice).map_err(|skip| skip.to_string())
             });

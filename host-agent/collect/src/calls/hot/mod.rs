@@ -6,10 +6,12 @@ mod table;
 mod ticker;
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use parking_lot::{Mutex, MutexGuard};
 use sandweft_pipeline::durations::{Durations, Histogram, Tally};
 
 use self::evidence::Evidence;
@@ -32,14 +34,24 @@ const GAP_WHILE_HOT: Duration = Duration::from_millis(80);
 
 /// In ticks. Reviews are off until the first is set.
 static NEXT_REVIEW: AtomicU64 = AtomicU64::new(u64::MAX);
+static IS_ALLOWED: AtomicBool = AtomicBool::new(false);
+/// It lasts as long as the counts in the table do, through every stop and start of the agent.
+static METHODS: LazyLock<Mutex<HotMethods>> = LazyLock::new(Mutex::default);
 
 thread_local! {
     static LAST_SAMPLE: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Turns `timing=auto` on, and gives `SandweftCounters` its memory.
+/// Says whether methods may turn hot. Those that are hot cool at the next review once they may not.
+pub fn allow(is_allowed: bool) {
+    IS_ALLOWED.store(is_allowed, Relaxed);
+    if is_allowed {
+        NEXT_REVIEW.store(0, Relaxed);
+    }
+}
+
+/// For `SandweftCounters`.
 pub fn table_address() -> usize {
-    NEXT_REVIEW.store(0, Relaxed);
     std::ptr::from_ref::<Table>(&TABLE).expose_provenance()
 }
 
@@ -124,8 +136,8 @@ impl Default for HotMethods {
 }
 
 impl HotMethods {
-    pub fn is_on() -> bool {
-        NEXT_REVIEW.load(Relaxed) != u64::MAX
+    pub fn if_ever_allowed() -> Option<MutexGuard<'static, Self>> {
+        (NEXT_REVIEW.load(Relaxed) != u64::MAX).then(|| METHODS.lock())
     }
 
     pub fn observe(&mut self, site: u32, measure: Measure, threw: bool, tally: Tally, nanos_per_tick: f64) {
@@ -172,6 +184,7 @@ impl HotMethods {
             } else {
                 watched.evidence.turns_hot() && latest.turns_hot()
             };
+            let is_hot = is_hot && IS_ALLOWED.load(Relaxed);
             if is_hot != watched.is_hot {
                 has_changed |= self.switch(site, &mut watched, is_hot);
             }

@@ -31,6 +31,8 @@ pub struct Table {
     /// A platform thread owns the block that its id leads to, if it was first. Counts only grow, and
     /// only the owner writes them, so they need no atomic instruction and are never lost.
     blocks: [[AtomicU64; BLOCK_WORDS]; BLOCKS],
+    /// Where the owner of the same block copies a string argument.
+    _scratch: [[AtomicU64; 64]; BLOCKS],
     ever_owned: [AtomicBool; BLOCKS],
 }
 

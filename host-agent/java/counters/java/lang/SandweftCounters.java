@@ -10,6 +10,8 @@ import sun.misc.Unsafe;
  * against the JDK's internal Unsafe, whose accessors are native and so cannot be woven.
  */
 public final class SandweftCounters {
+    static final int SCRATCH_BYTES = 512;
+
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long THREAD_ID = threadIdOffset();
     private static final Class<?> VIRTUAL_THREAD = virtualThreadClass();
@@ -25,6 +27,7 @@ public final class SandweftCounters {
     private static final long COARSE_CLOCK = TABLE + 128;
     private static final long MODES = TABLE + 256;
     private static final long BLOCKS = MODES + 2L * (SITE_MASK + 1);
+    private static final long SCRATCH = BLOCKS + (BLOCK_MASK + 1L) * BLOCK_BYTES;
 
     private SandweftCounters() {}
 
@@ -59,6 +62,20 @@ public final class SandweftCounters {
         } else {
             SandweftHooks.returned(entered, site);
         }
+    }
+
+    /** The address of this thread's own few bytes, or 0 if it has none yet or cannot have any. */
+    static long scratch() {
+        Thread thread = Thread.currentThread();
+        long id = UNSAFE.getLong(thread, THREAD_ID);
+        long owner = UNSAFE.getLong(null, BLOCKS + (id & BLOCK_MASK) * BLOCK_BYTES);
+        if (owner == id && id != 0) {
+            return SCRATCH + (id & BLOCK_MASK) * SCRATCH_BYTES;
+        }
+        if (owner == 0 && thread.getClass() != VIRTUAL_THREAD) {
+            SandweftHooks.enterSample(id);
+        }
+        return 0;
     }
 
     /** Resolves what the hooks refer to while no JDK method is woven yet. Nothing is recorded. */

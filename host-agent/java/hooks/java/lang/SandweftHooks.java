@@ -25,6 +25,8 @@ public final class SandweftHooks {
 
     public static native void charsArgument(Object chars, int site);
 
+    static native void copiedArgument(long scratch, int length, int site);
+
     public static native void objectArgument(Object value, int site);
 
     public static native long parking();
@@ -91,6 +93,7 @@ public final class SandweftHooks {
         atCallSite(0, -1);
         primitiveArgument(0, -1);
         charsArgument(null, -1);
+        copiedArgument(0, 0, -1);
         objectArgument(null, -1);
         unparked(null, parking());
         intercept(-1, null, null, null, null, 0, 0);
