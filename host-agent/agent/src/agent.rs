@@ -80,7 +80,8 @@ pub fn start(vm: Vm, env: &mut Env, options: &str, on_problem: OnProblem) -> Res
             AGENT.lock().insert(agent).clone()
         }
     };
-    let watcher = config.config_file.is_some().then(|| ConfigWatcher::new(&agent.sandbox, options, &config));
+    let has_files = config.config_file.is_some() || !config.plugins.is_empty();
+    let watcher = has_files.then(|| ConfigWatcher::new(&agent.sandbox, options, &config));
     agent.apply(env, config);
     agent.applied.lock().watcher = watcher.map(|watcher| agent.clone().watch(env, watcher)).transpose()?;
     Ok(())
