@@ -52,6 +52,7 @@ test: dist
 	@$(INSTALL) $(SANDWEFT_JDKS:%=jdk%)
 	cargo test $(LOCKED) --workspace --exclude sandweft-tests
 	for manifest in $(GUEST_WORKSPACES); do cargo test $(LOCKED) --workspace --manifest-path $$manifest; done
+	cargo test $(LOCKED) --manifest-path sdk/rust/Cargo.toml -p sandweft-sdk-macros
 	cargo test $(LOCKED) -p sandweft-tests --test quick
 
 OTHER_JDKS := $(filter-out $(SANDWEFT_JDKS),$(ALL_JDKS))

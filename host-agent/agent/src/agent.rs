@@ -16,6 +16,7 @@ use sandweft_jvm::{Env, Vm};
 use sandweft_model::{Config, Problem};
 use sandweft_sandbox::{ConfigWatcher, Loaded, Reporters, Sandbox};
 
+use crate::probes::Probes;
 use crate::reporting::{Reporting, Sources};
 use crate::{hooks_class, weaving};
 
@@ -31,6 +32,7 @@ pub struct Agent {
     sandbox: Sandbox,
     reporters: Arc<Reporters>,
     weaving: Arc<Weaving>,
+    probes: Arc<Probes>,
     reporting: Reporting,
     /// Held across calls into the JVM, so finishing never takes it.
     applied: Mutex<Applied>,
@@ -80,7 +82,8 @@ pub fn start(vm: Vm, env: &mut Env, options: &str, on_problem: OnProblem) -> Res
             AGENT.lock().insert(agent).clone()
         }
     };
-    let has_files = config.config_file.is_some() || !config.plugins.is_empty();
+    let has_files =
+        config.config_file.is_some() || !config.plugins.is_empty() || !config.scanned_folders.is_empty();
     let watcher = has_files.then(|| ConfigWatcher::new(&agent.sandbox, options, &config));
     agent.apply(env, config);
     agent.applied.lock().watcher = watcher.map(|watcher| agent.clone().watch(env, watcher)).transpose()?;
@@ -111,13 +114,17 @@ impl Agent {
         // Calls that were running at a `stop` have ended since, and belong to no profile.
         calls::Calls::default().drain();
         let weaving = weaving::shared(vm);
-        let sources = Sources { weaving: weaving.clone(), profiler: Profiler::shared(&weaving) };
+        let profiler = Profiler::shared(&weaving);
+        let probes =
+            Arc::new(Probes::new(sandbox.clone(), weaving.clone(), reporters.clone(), profiler.sink.clone()));
+        let sources = Sources { probes: probes.clone(), weaving: weaving.clone(), profiler };
         Ok(Self {
             vm,
             reporting: Reporting::start(vm, env, config, sources, reporters.clone())?,
             sandbox,
             reporters,
             weaving,
+            probes,
             applied: Mutex::default(),
             shutdown_timeout: Mutex::new(config.shutdown_timeout),
             finished: AtomicBool::new(false),
@@ -162,6 +169,7 @@ impl Agent {
             }
         }
         Profiler::shared(&self.weaving).configure(env, sampler::Settings::of(&new));
+        self.probes.apply(env, &new);
     }
 
     fn switch_reporters(&self, config: &Config) -> bool {

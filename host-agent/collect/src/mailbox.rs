@@ -49,19 +49,20 @@ impl<T: Default> Mailbox<T> {
     }
 
     /// Takes every value. A writer that was preempted with its value out is waited for until `give_up`;
-    /// its value then stays for the next time.
+    /// its value then stays for the next time, and the answer is false.
     pub fn take_all<'a>(
         mailboxes: impl Iterator<Item = &'a Self>,
         give_up: Instant,
         mut receive: impl FnMut(T),
-    ) where
+    ) -> bool
+    where
         T: 'a,
     {
         let mut waiting: Vec<&Self> = mailboxes.collect();
         loop {
             waiting.retain(|mailbox| mailbox.take().map(|value| value.map(|value| receive(*value))).is_err());
             if waiting.is_empty() || Instant::now() >= give_up {
-                return;
+                return waiting.is_empty();
             }
             std::thread::sleep(Duration::from_micros(50));
         }

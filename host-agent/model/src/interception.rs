@@ -70,6 +70,17 @@ impl MethodSpec {
     }
 }
 
+/// As Java source would have it.
+impl std::fmt::Display for MethodSpec {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.annotation.iter().try_for_each(|annotation| write!(formatter, "@{annotation} "))?;
+        self.returns.iter().try_for_each(|returns| write!(formatter, "{returns} "))?;
+        write!(formatter, "{}.{}", self.class.as_deref().unwrap_or("*"), self.name)?;
+        self.parameters.iter().try_for_each(|types| write!(formatter, "({})", types.join(", ")))?;
+        formatter.write_str(if self.subtypes { ", with subtypes" } else { "" })
+    }
+}
+
 /// Takes one type off the front of a descriptor, and spells it as Java source does.
 pub fn take_source_type(descriptor: &mut &str) -> Option<String> {
     let element = descriptor.trim_start_matches('[');

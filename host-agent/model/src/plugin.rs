@@ -49,6 +49,8 @@ pub struct Grants {
     pub records: Vec<String>,
     /// The options that a config provider may set. `graphite.*` covers a group.
     pub keys: Vec<String>,
+    /// The Java methods that a probe's expressions may really call, as `<type of the receiver>.<method>`.
+    pub call: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -133,6 +135,7 @@ const FIELDS: &[(&str, Setter)] = &[
     ("allow.stdout", |plugin, text, _, _| parse_bool(text).map(|on| plugin.allow.stdout = on)),
     ("allow.records", |plugin, text, _, first| add(&mut plugin.allow.records, first, text, record_kind)),
     ("allow.keys", |plugin, text, _, first| add(&mut plugin.allow.keys, first, text, |key| Ok(key.into()))),
+    ("allow.call", |plugin, text, _, first| add(&mut plugin.allow.call, first, text, java_method)),
     ("limits.memory", |plugin, text, _, _| size(text).map(|bytes| plugin.limits.memory = bytes)),
     ("limits.call", |plugin, text, _, _| positive_duration(text).map(|time| plugin.limits.call = time)),
     ("limits.cpu", |plugin, text, _, _| percent(text).map(|share| plugin.limits.cpu_percent = share)),
@@ -174,7 +177,7 @@ fn add<T: PartialEq>(
 }
 
 /// A path as the config file that names it means it.
-fn beside(origin: &Origin, text: &str) -> Result<PathBuf, String> {
+pub(crate) fn beside(origin: &Origin, text: &str) -> Result<PathBuf, String> {
     let path = PathBuf::from(local_path(text)?);
     match origin {
         Origin::File { path: file, .. } if path.is_relative() && is_url(file) => {
@@ -211,6 +214,15 @@ pub fn split_address(text: &str) -> Option<(&str, Option<u16>)> {
 fn endpoint(text: &str) -> Result<String, String> {
     let advice = "write `host:port`, such as `audit.example.com:443` or `[::1]:8080`";
     split_address(text).map(|_| text.into()).ok_or(advice.into())
+}
+
+fn java_method(text: &str) -> Result<String, String> {
+    let is_name =
+        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$<>".contains(c));
+    let is_method = text.contains('.') && text.split('.').all(is_name);
+    is_method
+        .then(|| text.into())
+        .ok_or("write a class and one of its methods, such as `com.acme.Order.total`".into())
 }
 
 fn record_kind(text: &str) -> Result<String, String> {

@@ -26,6 +26,10 @@ record_kinds! {
     Stacktrace,
     IO,
     AgentStatus,
+    ProbeHotSpot,
+    ProbeEvent,
+    ControlObject,
+    ProbeTelemetry,
     CpuSample,
     AllocationSample,
     LockSample,
@@ -39,7 +43,14 @@ impl RecordKind {
 
     /// Whether its records hold values of the application, which a third-party reporter needs a grant for.
     pub fn carries_application_values(self) -> bool {
-        matches!(self, Self::ProcessInfo | Self::MethodArgument)
+        matches!(
+            self,
+            Self::ProcessInfo
+                | Self::MethodArgument
+                | Self::ProbeHotSpot
+                | Self::ProbeEvent
+                | Self::ControlObject
+        )
     }
 }
 

@@ -1,5 +1,6 @@
 //! The bodies of the records that are read afresh each interval.
 
+use sandweft_model::probe::ProbeHealth;
 use sandweft_model::record::PluginHealth;
 use serde::Serialize;
 
@@ -130,4 +131,6 @@ pub struct AgentStatus {
     pub dropped_arguments: u64,
     pub dropped_samples: u64,
     pub plugins: Vec<PluginHealth>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<ProbeHealth>,
 }

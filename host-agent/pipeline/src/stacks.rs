@@ -41,6 +41,11 @@ impl FrameName {
     pub fn as_str(&self) -> &str {
         &self.0.text
     }
+
+    /// What it takes in a JSON list, at most.
+    pub(crate) fn encoded_bytes(&self) -> usize {
+        self.0.encoded_bytes
+    }
 }
 
 impl PartialEq for FrameName {

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use sandweft_sandbox::{componentize, inspect, precompile};
+use sandweft_sandbox::{World, componentize, inspect, precompile};
 use sha2::{Digest, Sha256};
 
 fn main() -> Result<()> {
@@ -78,21 +78,25 @@ fn bundle(module: &Path, target: &Path) -> Result<String> {
     let component = componentize(&fs::read(module)?)?;
     let inspection = inspect(&component)?;
     inspection.ensure_supported()?;
-    let name = &inspection.manifest.name;
+    let (name, world) = (&inspection.manifest.name, inspection.world);
     ensure!(!name.is_empty(), "its manifest has no name");
 
+    // A reporter and a probe may share a name.
+    let file = if world == World::Probe { format!("{name}-probe") } else { name.clone() };
     // Tests load this by path, as they would anyone's plugin.
-    fs::write(target.join(format!("{name}.wasm")), &component)?;
-    let (code, stamp) = (target.join(format!("{name}.cwasm")), target.join(format!("{name}.stamp")));
+    fs::write(target.join(format!("{file}.wasm")), &component)?;
+    let (code, stamp) = (target.join(format!("{file}.cwasm")), target.join(format!("{file}.stamp")));
     let digest =
         format!("{:x}", Sha256::new_with_prefix(&component).chain_update(compiler_version()?).finalize());
     if !code.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&digest) {
         fs::write(&code, precompile(&component)?)?;
         fs::write(&stamp, digest)?;
     }
-    let (world, manifest) = (inspection.world, serde_json::to_string(&inspection.manifest)?);
+    let manifest = serde_json::to_string(&inspection.manifest)?;
+    let declaration =
+        inspection.declaration.as_ref().map(serde_json::to_string).transpose()?.unwrap_or_default();
     let world = format!("sandweft_sandbox::World::{world:?}");
-    Ok(format!("Bundled::new({name:?}, {world}, {manifest:?}, include_bytes!({code:?})),\n"))
+    Ok(format!("Bundled::new({name:?}, {world}, {manifest:?}, {declaration:?}, include_bytes!({code:?})),\n"))
 }
 
 /// What an empty component compiles to, which records wasmtime's version and all its settings.

@@ -45,7 +45,9 @@ impl Plugin {
         }
         let runtime = sandbox.runtime()?;
         let Source::File { path, sha256 } = &spec.source else {
-            let bundled = sandbox.bundled().find(|(bundled, _)| bundled.name == spec.name);
+            let bundled = sandbox
+                .bundled()
+                .find(|(bundled, _)| bundled.name == spec.name && bundled.world == spec.world);
             let component = bundled.context("it is not bundled")?.0.load(&runtime.engine)?;
             let linked = runtime.linker.instantiate_pre(&component)?;
             return Ok(Self {

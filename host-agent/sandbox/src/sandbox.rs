@@ -107,7 +107,9 @@ impl Sandbox {
     /// nothing and connects to nothing.
     pub fn check_plugins(&self, config: &Config) -> Vec<Problem> {
         let unused = config.plugins.iter().filter(|(name, _)| {
-            !config.reporters.contains(name) && config.config_provider.as_ref() != Some(name)
+            !config.reporters.contains(name)
+                && !config.probes.contains(name)
+                && config.config_provider.as_ref() != Some(name)
         });
         let mut problems: Vec<_> = unused
             .filter_map(|(name, declared)| {
@@ -115,7 +117,11 @@ impl Sandbox {
                 read.err().map(|error| plugin::problem(name, &error))
             })
             .collect();
-        for name in &config.reporters {
+        problems.extend(self.check_probes(config));
+        let owners = [config].into_iter().chain(config.tenants.values().map(|tenant| &tenant.config));
+        for (config, name) in
+            owners.flat_map(|config| config.reporters.iter().map(move |name| (config, name)))
+        {
             let checked = Spec::new(self, config, name, World::Reporter)
                 .and_then(|spec| self.rehearse_reporter(spec, Purpose::Check));
             problems.extend(checked.err().map(|error| plugin::problem(name, &error)));

@@ -71,7 +71,8 @@ fn ensure_no_authority_is_writable(config: &Config, grants: &Grants) -> Result<(
         let directory = real_path(&granted.path);
         let config_file = config.config_file.iter().filter(|file| !is_url(file)).map(PathBuf::from);
         let plugin_files = config.plugins.values().map(|plugin| plugin.path.clone());
-        for path in config_file.chain(plugin_files).chain(cache::location()) {
+        let scanned = config.scanned_folders.iter().map(|folder| folder.join("*.wasm"));
+        for path in config_file.chain(plugin_files).chain(scanned).chain(cache::location()) {
             // A link can be replaced where it lies, and written through where it leads.
             let places = [real_path(&path), real_path(&path.with_file_name(""))];
             if places.iter().any(|place| place.starts_with(&directory)) {

@@ -41,7 +41,10 @@ pub fn take_log() -> Vec<String> {
     LOGGED.take()
 }
 
-fn start<T: DeserializeOwned>(manifest: &str, given: &[(&str, &str)]) -> Result<T, options::Error> {
+pub(crate) fn start<T: DeserializeOwned>(
+    manifest: &str,
+    given: &[(&str, &str)],
+) -> Result<T, options::Error> {
     if log::set_logger(&CapturedLog).is_ok() {
         log::set_max_level(log::LevelFilter::Debug);
     }

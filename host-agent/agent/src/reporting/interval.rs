@@ -13,6 +13,7 @@ use sandweft_collect::weaving::Weaving;
 use sandweft_collect::{launch, own_cost};
 use sandweft_jvm::{Env, Vm};
 use sandweft_model::Config;
+use sandweft_model::probe::ProbeHealth;
 use sandweft_model::record::RecordKind;
 use sandweft_pipeline::encoder::Encoder;
 use sandweft_pipeline::identity::{DRIVER, Identity, Launch};
@@ -20,10 +21,13 @@ use sandweft_pipeline::metrics::{AgentStatus, CpuAndMemory};
 use sandweft_pipeline::{epoch_millis, pauses, process_info};
 use sandweft_sandbox::Reporters;
 
+use crate::probes::Probes;
+
 /// Skips named in the log per report. AgentStatus names them all.
 const SKIPS_LOGGED: usize = 10;
 
 pub struct Sources {
+    pub probes: Arc<Probes>,
     pub weaving: Arc<Weaving>,
     pub profiler: &'static Profiler,
 }
@@ -84,6 +88,10 @@ impl Interval {
         self.jvm.request(config.thread_profiling)
     }
 
+    pub fn finish_probes(&self, deadline: Instant) {
+        self.sources.probes.finish(deadline);
+    }
+
     pub fn drain(&mut self) {
         self.calls.drain();
     }
@@ -115,14 +123,16 @@ impl Interval {
         self.calls.report(&mut encoder);
         pauses::report(&mut encoder, &gc_pauses);
         stacks.report(&mut encoder, std::mem::replace(&mut self.began_millis, now));
-        let status = self.status(is_final);
+        let probes = self.sources.probes.report(&self.identity, config, now, is_final);
+        let status = self.status(is_final, probes);
         if !config.noop {
             encoder.record(RecordKind::AgentStatus, &status);
         }
     }
 
-    fn status(&mut self, is_final: bool) -> AgentStatus {
-        let (tally, plugins) = (&self.sources.weaving.tally, self.reporters.health());
+    fn status(&mut self, is_final: bool, probes: Vec<ProbeHealth>) -> AgentStatus {
+        let (tally, mut plugins) = (&self.sources.weaving.tally, self.reporters.health());
+        plugins.extend(self.sources.probes.health_of_tenants_reporters());
         let (skipped, skipped_methods) = (tally.take_reasons(), tally.skipped_methods());
         skipped.iter().take(SKIPS_LOGGED).for_each(|reason| log::warn!("not woven: {reason}"));
         let new_skips = skipped_methods - std::mem::replace(&mut self.skips_reported, skipped_methods);
@@ -135,7 +145,11 @@ impl Interval {
         AgentStatus {
             is_final,
             agent_cpu_nanos: own_cost::total_nanos()
-                + plugins.iter().map(|plugin| plugin.cpu_nanos).sum::<u64>(),
+                + plugins
+                    .iter()
+                    .chain(probes.iter().map(|probe| &probe.plugin))
+                    .map(|plugin| plugin.cpu_nanos)
+                    .sum::<u64>(),
             woven_methods: tally.woven_methods(),
             skipped_methods,
             skipped,
@@ -143,6 +157,7 @@ impl Interval {
             dropped_arguments: self.calls.dropped_arguments(),
             dropped_samples: self.dropped_samples,
             plugins,
+            probes,
         }
     }
 
@@ -163,7 +178,7 @@ impl Interval {
                 log::warn!("{count} {what}");
             }
         }
-        self.reporters.close(deadline);
+        self.sources.probes.close_reporters(deadline);
     }
 }
 

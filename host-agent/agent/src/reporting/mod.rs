@@ -138,6 +138,7 @@ impl Schedule {
     fn finish(&mut self, &Finish { began, timeout, .. }: &Finish) {
         logger::reopen_window();
         let jvm = self.interval.ask_jvm(&self.settings.config).recv_deadline(began + timeout / 6).ok();
+        self.interval.finish_probes(began + timeout / 2);
         contain(|| self.interval.report(&self.settings.config, jvm, true));
         self.warn_of_unmatched_rules();
         self.interval.close(began + timeout - LAST_WORDS.min(timeout / 10));

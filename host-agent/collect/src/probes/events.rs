@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use sandweft_model::probe::wire::Captured;
 use sandweft_pipeline::stacks::Stack;
 
 use crate::clock::Timescale;
@@ -34,20 +35,6 @@ pub enum Event<'a> {
     },
     Collected {
         id: u64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Captured<'a> {
-    Null,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    Text(&'a str),
-    /// The name comes with the first sight, which another thread's event may overtake.
-    Object {
-        id: u64,
-        name: Option<&'a str>,
     },
 }
 

@@ -40,6 +40,16 @@ impl Token {
         self.0 as u16
     }
 
+    /// Also remembers the time of the entry, to the nearest thousand ticks.
+    fn stored(depth: u16, ticks: u64) -> Self {
+        Self(ticks >> 10 << 24 | Self::STORED | u64::from(depth))
+    }
+
+    /// Roughly how long a stored call has taken.
+    pub fn ticks_until(self, now: u64) -> u64 {
+        ((now >> 10 << 24).wrapping_sub(self.0 >> 24 << 24) as i64).max(0) as u64 >> 14
+    }
+
     pub fn is_stored(self) -> bool {
         self.0 & Self::STORED != 0
     }
@@ -136,7 +146,7 @@ impl Lanes {
         let mut threads = lane.threads.lock();
         threads.push(header.thread, group);
         self.store(lane, header, values, None);
-        Token(Token::STORED | u64::from(header.depth))
+        Token::stored(header.depth, header.ticks)
     }
 
     /// Whether an exit's values can be stored.
@@ -174,18 +184,22 @@ impl Lanes {
                 let step = log.bytes() - log.charged_bytes + CHARGE_STEP;
                 log.charged_bytes += step;
                 if self.bytes.fetch_add(step, Relaxed) >= DRAIN_ABOVE_BYTES {
-                    let _ = self.request_drain.try_send(());
+                    self.request_drain();
                 }
             }
         });
     }
 
-    pub fn drain(&self, mut handle: impl FnMut(Log)) {
-        Mailbox::take_all(self.lanes.iter().map(|lane| &lane.log), Instant::now() + DRAIN_PATIENCE, |log| {
-            let charged = log.charged_bytes;
-            handle(log);
-            self.bytes.fetch_sub(charged, Relaxed);
-        });
+    pub fn drain(&self, mut handle: impl FnMut(Log)) -> bool {
+        let is_whole = Mailbox::take_all(
+            self.lanes.iter().map(|lane| &lane.log),
+            Instant::now() + DRAIN_PATIENCE,
+            |log| {
+                let charged = log.charged_bytes;
+                handle(log);
+                self.bytes.fetch_sub(charged, Relaxed);
+            },
+        );
         let calls = self.untold_drops.swap(0, Relaxed).try_into().unwrap_or(u32::MAX);
         if calls > 0 {
             let mut log = Log::default();
@@ -193,6 +207,11 @@ impl Lanes {
             log.push(header, &Values::default(), None);
             handle(log);
         }
+        is_whole
+    }
+
+    pub fn request_drain(&self) {
+        let _ = self.request_drain.try_send(());
     }
 
     pub fn dropped_calls(&self) -> u64 {

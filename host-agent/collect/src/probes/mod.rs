@@ -16,7 +16,7 @@ use crossbeam::channel::{self, Receiver};
 use sandweft_jvm::{Env, Result};
 use sandweft_model::interception::{Interception, Reach};
 
-pub use self::events::{Captured, Event};
+pub use self::events::Event;
 use self::matching::Matcher;
 use self::recorder::Recorder;
 use crate::clock::Timescale;
@@ -71,13 +71,20 @@ impl Capture {
         let _ = self.pressure.recv_timeout(timeout);
     }
 
-    /// Hands over all that was captured, each Java thread's events in their order. Needs no JVM.
-    pub fn drain(&self, mut handle: impl FnMut(Event)) {
+    /// Ends a [`Self::wait`], now or the next time.
+    pub fn wake(&self) {
+        self.recorder.lanes.request_drain();
+    }
+
+    /// Hands over all that was captured, each Java thread's events in their order. Needs no JVM. It says false
+    /// if a thread was held up while writing, whose events then come with the next drain.
+    pub fn drain(&self, mut handle: impl FnMut(Event)) -> bool {
         // Taken first and told last, so that an object's events come before word of its end.
         let collected = self.recorder.identities.take_collected();
         let timescale = Timescale::now();
-        self.recorder.lanes.drain(|log| log.replay(timescale, &mut handle));
+        let is_whole = self.recorder.lanes.drain(|log| log.replay(timescale, &mut handle));
         collected.into_iter().for_each(|id| handle(Event::Collected { id }));
+        is_whole
     }
 
     pub fn stats(&self) -> CaptureStats {

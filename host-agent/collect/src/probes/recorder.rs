@@ -97,8 +97,9 @@ impl Recorder {
         let (ticks, token) = (clock::ticks(), Token(token));
         let Compiled { exit, wants_stack, .. } = &self.interceptions[usize::from(interception)];
         let is_wanted = token.is_stored() && self.lanes.has_room_for_values();
-        let stack =
-            (is_wanted && *wants_stack).then(|| self.stacks.take(interception, call, ticks)).flatten();
+        let stack = (is_wanted && *wants_stack)
+            .then(|| self.stacks.take(interception, call, ticks, token.ticks_until(ticks)))
+            .flatten();
         let kind = Kind::Exit { threw: call.point == Point::Throw, has_stack: stack.is_some() };
         let header = Header { kind, interception, depth: 0, thread: call.thread_id, ticks };
         let scope = Scope { identities: Some(&self.identities), ..call.scope() };

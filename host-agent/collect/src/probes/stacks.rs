@@ -11,7 +11,9 @@ use crate::clock;
 use crate::intercept::{Call, HOOK_FRAMES};
 use crate::sampler::FrameNames;
 
-/// For each interception, after a burst of [`BURST`].
+/// Calls under 1 ms, 10 ms and 100 ms, and the rest, have a budget each: quick ones cannot crowd out the slow.
+const SPEEDS: usize = 4;
+/// For each interception and speed, after a burst of [`BURST`].
 const STACKS_PER_SECOND: u64 = 200;
 const BURST: u64 = 1000;
 /// Only the innermost frames are kept: they say who made the call.
@@ -23,7 +25,7 @@ thread_local! {
     static RANDOM: Cell<u64> = const { Cell::new(0) };
 }
 
-/// One interception's budget. Calls are chosen at random, one in 2^rarity, and the rarity follows the
+/// One budget. Calls are chosen at random, one in 2^rarity, and the rarity follows the
 /// rate; so each stack's weight is unbiased, and a call that is not chosen writes nothing shared.
 #[derive(Default)]
 struct Rate {
@@ -35,7 +37,8 @@ struct Rate {
 
 pub struct StackTaker {
     vm: Vm,
-    rates: Vec<Rate>,
+    rates: Vec<[Rate; SPEEDS]>,
+    ticks_per_milli: u64,
     /// Ticks after which a quiet interception starts afresh.
     quiet_ticks: u64,
     walker: Mutex<(FrameNames, Vec<Frame>)>,
@@ -45,7 +48,8 @@ impl StackTaker {
     pub fn new(vm: Vm, interceptions: usize) -> Self {
         Self {
             vm,
-            rates: std::iter::repeat_with(Rate::default).take(interceptions).collect(),
+            rates: std::iter::repeat_with(Default::default).take(interceptions).collect(),
+            ticks_per_milli: (1e6 / clock::nanos_per_tick()) as u64,
             quiet_ticks: (1e8 / clock::nanos_per_tick()) as u64,
             walker: Mutex::new((FrameNames::new(vm), Vec::new())),
         }
@@ -53,8 +57,9 @@ impl StackTaker {
 
     /// The stack, with the number of calls that it stands for.
     #[inline]
-    pub fn take(&self, interception: u16, call: &Call, ticks: u64) -> Option<(Stack, u32)> {
-        let rate = &self.rates[usize::from(interception)];
+    pub fn take(&self, interception: u16, call: &Call, ticks: u64, duration: u64) -> Option<(Stack, u32)> {
+        let speed = [1, 10, 100].iter().filter(|&&millis| duration >= millis * self.ticks_per_milli).count();
+        let rate = &self.rates[usize::from(interception)][speed];
         let is_quiet = ticks.saturating_sub(rate.last_ticks.load(Relaxed)) > self.quiet_ticks;
         let rarity = if is_quiet { 0 } else { rate.rarity.load(Relaxed) };
         if rarity > 0 {

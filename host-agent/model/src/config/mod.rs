@@ -3,17 +3,20 @@
 mod environment;
 pub mod names;
 mod resolve;
+mod tenant;
 pub(crate) mod values;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use log::LevelFilter;
 
-use self::names::{provider, reporter};
+use self::names::{probe, provider, reporter};
+pub use self::tenant::Tenant;
 pub use self::values::{AppIdRegex, Timing, alloc_interval, lock_threshold, sample_interval};
 use self::values::{config_location, log_level, metric_interval, positive_duration, text};
-use crate::units::parse_bool;
+use crate::units::{parse_bool, parse_duration};
 use crate::{ArgumentRule, MethodPattern, PluginConfig};
 
 /// Declares each option once, as `field: Type = default, "key", Arity, parser;`.
@@ -32,6 +35,9 @@ macro_rules! options {
             pub plugins: BTreeMap<String, PluginConfig>,
             /// `plugins.NAME.limits` for bundled plugins; nothing else of these can be set.
             pub bundled_plugins: BTreeMap<String, PluginConfig>,
+            pub tenants: BTreeMap<String, Tenant>,
+            /// The `probeDir` of the operator and of every tenant.
+            pub scanned_folders: Vec<PathBuf>,
             /// The options of bundled plugins, such as `outputDir` and `graphite.host`.
             pub reporter_options: BTreeMap<String, Vec<String>>,
             /// Whether `reporters` holds the console only because none was named.
@@ -45,6 +51,8 @@ macro_rules! options {
                     labels: BTreeMap::new(),
                     plugins: BTreeMap::new(),
                     bundled_plugins: BTreeMap::new(),
+                    tenants: BTreeMap::new(),
+                    scanned_folders: Vec::new(),
                     reporter_options: BTreeMap::new(),
                     reporter_is_default: false,
                 }
@@ -96,6 +104,13 @@ options! {
     duration_rules: Vec<MethodPattern> = Vec::new(), "durationProfiling", List, str::parse;
     argument_rules: Vec<ArgumentRule> = Vec::new(), "argumentProfiling", List, str::parse;
     timing: Timing = Timing::Auto, "timing", One, str::parse::<Timing>;
+    /// Names of bundled probes, or keys of `plugins`.
+    probes: Vec<String> = Vec::new(), "probe", List, probe[plugins];
+    /// Every `.wasm` file in it is a probe. Already joined to the config file's folder.
+    probe_dir: Option<PathBuf> = None, "probeDir", One, values::folder;
+    /// The probes whose payloads are also kept one by one, or `*`.
+    probe_events: Vec<String> = Vec::new(), "probeEvents", List, text;
+    probe_event_threshold: Duration = Duration::ZERO, "probeEventThreshold", One, parse_duration;
     /// How long the last records may keep the JVM from exiting.
     shutdown_timeout: Duration = Duration::from_secs(3), "shutdownTimeout", One, positive_duration;
     log_level: LevelFilter = LevelFilter::Info, "logLevel", One, log_level;

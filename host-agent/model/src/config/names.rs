@@ -30,6 +30,8 @@ const PROVIDERS: &[Bundled] = &[
     (NO_PROVIDER, Some("com.uber.profiling.util.DummyConfigProvider")),
 ];
 
+const PROBES: &[&str] = &["jdbc", "http-server", "http-client", "files", "sockets", "kafka", "hadoop-fs"];
+
 const NO_PROVIDER: &str = "none";
 const PORTING_GUIDE: &str = "port it to a plugin, as docs/porting-reporters.md shows";
 
@@ -46,19 +48,34 @@ pub(super) fn provider(typed: &str, plugins: &Plugins) -> Result<Option<String>,
     find(typed, PROVIDERS, plugins).map(|name| Some(name).filter(|name| name != NO_PROVIDER))
 }
 
+pub(super) fn probe(typed: &str, plugins: &Plugins) -> Result<String, String> {
+    if typed.contains('.') && !typed.ends_with(".wasm") {
+        return Err("Java classes are not loaded; docs/probes.md shows how to write a probe".into());
+    }
+    find(typed, &PROBES.iter().map(|name| (*name, None)).collect::<Vec<_>>(), plugins)
+}
+
+/// A key of `plugins` may take such a name, and then stands in its place.
+pub(super) fn is_bundled_probe(name: &str) -> bool {
+    PROBES.contains(&name)
+}
+
 pub fn is_bundled(name: &str) -> bool {
     REPORTERS.iter().chain(PROVIDERS).any(|(short, _)| *short == name)
 }
 
 /// Whether `name` can be a key of `plugins`. It also appears in logs, records and file names.
 pub fn check_plugin_name(name: &str) -> Result<(), String> {
+    check_name(name).map_err(|_| "a plugin's name is up to 64 letters, digits, `-` and `_`")?;
+    if is_bundled(name) { Err("a bundled plugin has that name; choose another".into()) } else { Ok(()) }
+}
+
+pub(super) fn check_name(name: &str) -> Result<(), String> {
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-    if !plain || name.is_empty() || name.len() > 64 {
-        Err("a plugin's name is up to 64 letters, digits, `-` and `_`".into())
-    } else if is_bundled(name) {
-        Err("a bundled plugin has that name; choose another".into())
-    } else {
+    if plain && (1..=64).contains(&name.len()) {
         Ok(())
+    } else {
+        Err("a name is up to 64 letters, digits, `-` and `_`".into())
     }
 }
 

@@ -1,18 +1,20 @@
 //! Lays entries over each other to make a [`Config`], refusing bad ones one by one.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use super::values::local_path;
-use super::{OPTIONS, add_value, environment, names};
+use super::{OPTIONS, Tenant, add_value, environment, names, tenant};
+use crate::plugin::beside;
 use crate::problem::{nearest, quote};
 use crate::secrets::{MASK, is_secret_key, redact_argument};
-use crate::{Config, Entry, Origin, Problem};
+use crate::{Config, Entry, Origin, PluginConfig, Problem};
 
 /// More than this many values, over all entries, is refused: rules are compared with every class loaded.
 const MAX_VALUES: usize = 10_000;
 
 /// Keys that only the operator may set: no provider, and no file that the network could have changed.
-const OPERATOR_KEYS: &[&str] = &["plugins", "plugins.*", "redact"];
+const OPERATOR_KEYS: &[&str] = &["plugins", "plugins.*", "tenants.*", "probeDir", "redact"];
 
 impl Config {
     /// From lowest to highest: defaults, `command_line`, the root of `provided`, and its section for the tag.
@@ -110,7 +112,9 @@ impl<'a> Resolver<'a> {
         }
         self.reporter_named |= key == "reporter" && !entry.values.is_empty();
         self.config_file_named |= key == "configFile";
-        let is_list = OPTIONS.iter().any(|option| option.key == key && option.is_list);
+        let field = tenant::field(key).map_or(key, |(_, field)| field);
+        let is_list =
+            field == "classes" || OPTIONS.iter().any(|option| option.key == field && option.is_list);
         for typed in &entry.values {
             let typed = self.without_bare_key(entry, typed);
             match self.expand(typed, &entry.origin) {
@@ -141,7 +145,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn is_known(&self, key: &str) -> bool {
-        let groups = ["labels.*", "plugins.*"];
+        let groups = ["labels.*", "plugins.*", "tenants.*"];
         Config::KEYS.iter().chain(&groups).chain(self.bundled_keys).any(|known| covers(known, key))
     }
 
@@ -199,7 +203,19 @@ impl<'a> Resolver<'a> {
     fn set(&mut self, entry: &'a Entry, text: &str) -> Result<(), String> {
         let key = entry.key.as_str();
         let first = !self.set_in_layer.contains(key);
-        if let Some(option) = OPTIONS.iter().find(|option| option.key == key) {
+        let is_folder =
+            tenant::field(key).map_or(key, |(_, field)| field) == "probeDir" && !text.trim().is_empty();
+        let folder = is_folder.then(|| beside(&entry.origin, text.trim())).transpose()?;
+        let text = folder.as_deref().and_then(Path::to_str).unwrap_or(text);
+        if let Some((name, field)) = tenant::field(key) {
+            names::check_name(name)?;
+            let is_bundled_key = self.bundled_keys.iter().any(|known| covers(known, field));
+            if !self.config.tenants.contains_key(name) {
+                self.config.tenants.insert(name.into(), Tenant::new(&self.config));
+            }
+            let tenant = self.config.tenants.get_mut(name).expect("it was just added");
+            tenant.set(field, text, first, is_bundled_key)
+        } else if let Some(option) = OPTIONS.iter().find(|option| option.key == key) {
             match (text.trim(), &entry.origin) {
                 ("", Origin::OptionString) => Err(format!("needs a value; write `{key}=VALUE`")),
                 // In a file, an empty value leaves the option as it was.
@@ -240,7 +256,9 @@ impl<'a> Resolver<'a> {
                 }
                 consequence = " (the plugin is not loaded)";
             }
-        } else if matches!(key, "reporter" | "configProvider") && self.refused_plugins.contains(value) {
+        } else if matches!(key, "reporter" | "configProvider" | "probe")
+            && self.refused_plugins.contains(value)
+        {
             return;
         }
         let value = if is_secret_key(key) { MASK.into() } else { redact_argument(value) };
@@ -258,6 +276,9 @@ impl<'a> Resolver<'a> {
         self.reporter_named |= matches!(near.or(parent), Some("reporter" | "configFile"));
         let message = match (key, near, parent) {
             ("labels", ..) => "`labels` holds names and values; write `labels.NAME=VALUE`".into(),
+            ("tenants", ..) => {
+                "`tenants` maps each tenant's name to its `classes`, `probe` and `reporter`".into()
+            }
             ("plugins", ..) => {
                 "`plugins` maps each plugin's name to its `path`, `options` and `allow`".into()
             }
@@ -275,6 +296,12 @@ impl<'a> Resolver<'a> {
 
     fn drop_incomplete_plugins(&mut self) {
         for (name, origin) in &self.declared {
+            let declared = &self.config.plugins[*name];
+            let only_limits = PluginConfig { limits: declared.limits.clone(), ..PluginConfig::default() };
+            if names::is_bundled_probe(name) && *declared == only_limits {
+                self.config.bundled_plugins.extend(self.config.plugins.remove_entry(*name));
+                continue;
+            }
             if self.config.plugins[*name].path.as_os_str().is_empty() && self.refused_plugins.insert(name) {
                 let message = format!("plugin `{name}` has no `path`; give the path of its .wasm file");
                 self.problems.push(Problem::at(origin, message));
@@ -283,7 +310,20 @@ impl<'a> Resolver<'a> {
         self.config.plugins.retain(|name, _| !self.refused_plugins.contains(name.as_str()));
     }
 
+    fn complete_tenants(&mut self) {
+        let mut tenants = std::mem::take(&mut self.config.tenants);
+        tenants.retain(|name, tenant| {
+            let lack = tenant.lack().map(|lack| Problem::new(format!("tenant `{name}` {lack}")));
+            lack.map(|problem| self.problems.push(problem)).is_none()
+        });
+        let all = tenants.values().map(|tenant| &tenant.config).chain([&self.config]);
+        self.config.scanned_folders = all.filter_map(|config| config.probe_dir.clone()).collect();
+        tenants.values_mut().for_each(|tenant| tenant.complete(&self.config));
+        self.config.tenants = tenants;
+    }
+
     fn finish(mut self) -> (Config, Vec<Problem>) {
+        self.complete_tenants();
         let config = &mut self.config;
         if config.config_file.is_some() {
             config.config_provider.get_or_insert_with(|| names::YAML.into());

@@ -61,6 +61,10 @@ pub(super) fn text(text: &str) -> Result<String, String> {
     Ok(text.into())
 }
 
+pub(super) fn folder(text: &str) -> Result<std::path::PathBuf, String> {
+    local_path(text).map(Into::into)
+}
+
 pub(crate) fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
         Some((_, choice)) => Ok(*choice),

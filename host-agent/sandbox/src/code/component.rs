@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use sandweft_model::probe::Declaration;
 use sha2::{Digest, Sha256};
 use wasmparser::{Parser, Payload};
 
@@ -13,12 +14,15 @@ use super::manifest::Manifest;
 pub const WIT_VERSION: &str = "0.1.0";
 const PACKAGE: &str = "sandweft:plugin/";
 pub const MANIFEST_SECTION: &str = "sandweft:manifest";
+const DECLARATION_SECTION: &str = "sandweft:probe";
+const MAX_DECLARATION_BYTES: usize = 1 << 20;
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum World {
     Reporter,
     ConfigProvider,
+    Probe,
 }
 
 impl World {
@@ -26,6 +30,7 @@ impl World {
         match interface {
             "reporting" => Some(Self::Reporter),
             "providing" => Some(Self::ConfigProvider),
+            "probing" => Some(Self::Probe),
             _ => None,
         }
     }
@@ -36,6 +41,7 @@ impl fmt::Display for World {
         formatter.write_str(match self {
             Self::Reporter => "reporter",
             Self::ConfigProvider => "config-provider",
+            Self::Probe => "probe",
         })
     }
 }
@@ -47,6 +53,8 @@ pub struct Inspection {
     pub wit_version: String,
     /// Empty if it has none.
     pub manifest: Manifest,
+    /// A probe has one, and no other plugin does.
+    pub declaration: Option<Declaration>,
     /// Interface names, with their versions.
     pub imports: Vec<String>,
     pub sha256: String,
@@ -86,12 +94,16 @@ pub fn inspect(component: &[u8]) -> Result<Inspection> {
     );
     ensure!(Parser::is_component(component), "it is not a WebAssembly component");
     let (mut depth, mut exported, mut imports, mut manifest) = (0, None, Vec::new(), None);
+    let mut declaration = None;
     for payload in Parser::new(0).parse_all(component) {
         match payload.context("it is damaged or cut short")? {
             Payload::Version { .. } => depth += 1,
             Payload::End(_) => depth -= 1,
             Payload::CustomSection(section) if section.name() == MANIFEST_SECTION => {
                 manifest = Some(Manifest::parse(section.data())?);
+            }
+            Payload::CustomSection(section) if section.name() == DECLARATION_SECTION => {
+                declaration = Some(section.data())
             }
             Payload::ComponentImportSection(section) if depth == 1 => {
                 for import in section {
@@ -109,13 +121,27 @@ pub fn inspect(component: &[u8]) -> Result<Inspection> {
     let Some((world, version)) = exported else {
         bail!("it is not a Sandweft plugin: it exports no interface of sandweft:plugin@{WIT_VERSION}");
     };
+    let declared =
+        || parse_declaration(declaration.context("it is a probe without a `sandweft:probe` section")?);
     Ok(Inspection {
+        declaration: (world == World::Probe).then(declared).transpose()?,
         world,
         wit_version: version.to_owned(),
         manifest: manifest.unwrap_or_default(),
         imports,
         sha256: sha256(component),
     })
+}
+
+pub fn parse_declaration(json: &[u8]) -> Result<Declaration> {
+    ensure!(
+        json.len() <= MAX_DECLARATION_BYTES,
+        "its declaration is larger than {} MiB",
+        MAX_DECLARATION_BYTES >> 20
+    );
+    let declaration: Declaration = serde_json::from_slice(json).context("its declaration is not valid")?;
+    declaration.check().map_err(anyhow::Error::msg)?;
+    Ok(declaration)
 }
 
 fn world_and_version(export: &str) -> Option<(World, &str)> {

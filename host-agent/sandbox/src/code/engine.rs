@@ -43,6 +43,8 @@ pub struct Bundled {
     pub world: World,
     /// The JSON of its manifest, kept apart so that reading it touches no code.
     pub manifest: &'static str,
+    /// The JSON of a probe's declaration. Empty for any other plugin.
+    pub declaration: &'static str,
     code: &'static [u8],
 }
 
@@ -53,9 +55,10 @@ impl Bundled {
         name: &'static str,
         world: World,
         manifest: &'static str,
+        declaration: &'static str,
         code: &'static [u8],
     ) -> Self {
-        Self { name, world, manifest, code }
+        Self { name, world, manifest, declaration, code }
     }
 
     pub(crate) fn load(&self, engine: &Engine) -> Result<Component> {

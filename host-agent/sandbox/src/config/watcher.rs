@@ -17,12 +17,12 @@ const SETTLING_TIME: Duration = Duration::from_millis(500);
 const WRITER_PATIENCE: Duration = Duration::from_secs(60);
 const FETCH_INTERVAL: Duration = Duration::from_secs(30);
 
-/// A file's identity, size and time of last change; none if it is missing or is no regular file.
+/// A file's identity, size and time of last change; none if it is missing or is no regular file or folder.
 type Stamp = Option<(u64, u64, u64, i64, i64)>;
 type Stamps = BTreeMap<PathBuf, Stamp>;
 
 fn stamp(path: &Path) -> Stamp {
-    let file = std::fs::metadata(path).ok().filter(|file| file.is_file())?;
+    let file = std::fs::metadata(path).ok().filter(|file| file.is_file() || file.is_dir())?;
     Some((file.dev(), file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
 }
 
@@ -47,6 +47,10 @@ impl Snapshot {
 
     pub(super) fn completed_with(mut self, Loaded { config, problems }: &Loaded) -> Self {
         self.stamps.extend(config.plugins.values().map(|plugin| (plugin.path.clone(), stamp(&plugin.path))));
+        for folder in &config.scanned_folders {
+            let files = crate::probes::scan(folder).unwrap_or_default();
+            self.stamps.extend([folder].into_iter().chain(&files).map(|path| (path.clone(), stamp(path))));
+        }
         let is_lasting = |problem: &&Problem| problem.origin == Some(Origin::OptionString);
         self.lasting_problems = problems.iter().filter(is_lasting).cloned().collect();
         self

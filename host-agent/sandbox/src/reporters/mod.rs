@@ -71,7 +71,13 @@ impl Reporters {
 
     /// Lets all reporters deliver what they hold until the deadline, and logs what each one lost.
     pub fn close(&self, deadline: Instant) {
-        self.begin_closing(deadline).iter().for_each(|mailbox| mailbox.await_finish(deadline));
+        Self::close_all([self].into_iter(), deadline);
+    }
+
+    /// As [`Self::close`], for several sets side by side.
+    pub fn close_all<'a>(sets: impl Iterator<Item = &'a Self>, deadline: Instant) {
+        let closing: Vec<_> = sets.flat_map(|set| set.begin_closing(deadline)).collect();
+        closing.iter().for_each(|mailbox| mailbox.await_finish(deadline));
     }
 
     fn begin_closing(&self, deadline: Instant) -> Vec<Arc<Mailbox>> {

@@ -1,10 +1,10 @@
 //! From the `reporting` interface to [`Reporter`].
 
 use std::any::Any;
-use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use self::bindings::exports::sandweft::plugin::reporting as wit;
+use super::{OPEN, with_open};
 use crate::{Batch, Failure, Reporter, Result};
 
 pub mod bindings {
@@ -12,19 +12,6 @@ pub mod bindings {
 }
 
 pub struct Exports<R>(PhantomData<R>);
-
-thread_local! {
-    /// The open reporter. A static cannot be generic, hence `Any`.
-    static OPEN: RefCell<Option<Box<dyn Any>>> = const { RefCell::new(None) };
-}
-
-impl<R: Reporter + 'static> Exports<R> {
-    fn with<T>(call: impl FnOnce(&mut R) -> T) -> T {
-        OPEN.with_borrow_mut(|open| {
-            call(open.as_mut().and_then(|open| open.downcast_mut()).expect("the host calls `open` first"))
-        })
-    }
-}
 
 impl<R: Reporter + 'static> wit::Guest for Exports<R> {
     fn open(options: Vec<wit::Setting>) -> Result<(), wit::Failure> {
@@ -35,15 +22,15 @@ impl<R: Reporter + 'static> wit::Guest for Exports<R> {
 
     fn report(batch: wit::Batch) -> Result<(), wit::Failure> {
         let batch = Batch { record_type: batch.record_type, count: batch.count, text: batch.lines };
-        Ok(Self::with(|reporter| reporter.report(&batch))?)
+        Ok(with_open(|reporter: &mut R| reporter.report(&batch))?)
     }
 
     fn flush() -> Result<(), wit::Failure> {
-        Ok(Self::with(R::flush)?)
+        Ok(with_open(R::flush)?)
     }
 
     fn wake() {
-        Self::with(R::wake);
+        with_open(R::wake);
     }
 
     fn close() {

@@ -2,6 +2,8 @@
 
 #![allow(missing_docs)]
 
+use std::any::Any;
+use std::cell::RefCell;
 use std::io;
 
 pub(crate) use self::host::sandweft::plugin::{clock, files, net, random, stdout};
@@ -32,10 +34,23 @@ macro_rules! exports_of {
     };
 }
 
+#[path = "probe_exports.rs"]
+pub mod probe;
 #[path = "provider_exports.rs"]
 pub mod provider;
 #[path = "reporter_exports.rs"]
 pub mod reporter;
+
+thread_local! {
+    /// The open plugin. A static cannot be generic, hence `Any`.
+    static OPEN: RefCell<Option<Box<dyn Any>>> = const { RefCell::new(None) };
+}
+
+fn with_open<P: Any, T>(call: impl FnOnce(&mut P) -> T) -> T {
+    OPEN.with_borrow_mut(|open| {
+        call(open.as_mut().and_then(|open| open.downcast_mut()).expect("the host calls `open` first"))
+    })
+}
 
 pub(crate) fn io_error(error: types::Error) -> io::Error {
     let kind = match error.kind {

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sandweft_model::Grants;
+use sandweft_model::interception::Interception;
+use sandweft_model::probe::Declaration;
 use sandweft_model::problem::Printable;
-use sandweft_sandbox::{Manifest, Sandbox, WIT_VERSION, World};
+use sandweft_sandbox::{Manifest, Sandbox, WIT_VERSION, World, parse_declaration};
 use serde_json::Value;
 
 use super::project::Component;
@@ -24,10 +26,15 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let sandbox = Sandbox::new(sandweft_bundled::PLUGINS);
-        if let Some((bundled, manifest)) =
-            sandbox.bundled().find(|(bundled, _)| self.plugin.as_os_str() == bundled.name)
-        {
-            print(manifest, bundled.world, WIT_VERSION, Vec::new())?;
+        // A reporter and a probe may share a name.
+        let bundled: Vec<_> =
+            sandbox.bundled().filter(|(bundled, _)| self.plugin.as_os_str() == bundled.name).collect();
+        for (bundled, manifest) in &bundled {
+            let declaration =
+                (bundled.world == World::Probe).then(|| parse_declaration(bundled.declaration.as_bytes()));
+            print(manifest, bundled.world, WIT_VERSION, declaration.transpose()?.as_ref(), Vec::new())?;
+        }
+        if !bundled.is_empty() {
             return Ok(ExitCode::SUCCESS);
         }
         let Component { bytes: code, inspection, .. } = Component::read(&self.plugin)?;
@@ -36,7 +43,13 @@ impl Args {
             ("Size", vec![bytes(code.len() as f64)]),
             ("sha256", vec![inspection.sha256.clone()]),
         ];
-        print(&inspection.manifest, inspection.world, &inspection.wit_version, of_file)?;
+        print(
+            &inspection.manifest,
+            inspection.world,
+            &inspection.wit_version,
+            inspection.declaration.as_ref(),
+            of_file,
+        )?;
         inspection.ensure_supported()?;
         Ok(ExitCode::SUCCESS)
     }
@@ -58,6 +71,7 @@ fn print(
     manifest: &Manifest,
     world: World,
     wit_version: &str,
+    declaration: Option<&Declaration>,
     more: Vec<(&str, Vec<String>)>,
 ) -> anyhow::Result<()> {
     let options = manifest.options.iter().map(|(key, option)| {
@@ -66,7 +80,10 @@ fn print(
         let default = option.default.as_ref().map(|value| format!(" [default: {value}]"));
         [Some(key.clone()), help, variable, default].into_iter().flatten().collect()
     });
-    let mut grants: Vec<_> = given(&manifest.grants)?.map(|(key, value)| format!("{key}: {value}")).collect();
+    let call = declaration.map(|declaration| declaration.calls.clone()).unwrap_or_default();
+    let mut grants: Vec<_> = given(&Grants { call, ..manifest.grants.clone() })?
+        .map(|(key, value)| format!("{key}: {value}"))
+        .collect();
     if grants.is_empty() {
         grants.push("nothing".into());
     }
@@ -77,6 +94,14 @@ fn print(
         ("World", vec![format!("{world} of sandweft:plugin@{wit_version}")]),
         ("Options", options.collect()),
         ("Asks for", grants),
+        (
+            "Sees",
+            declaration
+                .iter()
+                .flat_map(|declaration| &declaration.interceptions)
+                .flat_map(describe)
+                .collect(),
+        ),
     ];
     let mut out = io::stdout().lock();
     for (mut label, lines) in rows.into_iter().chain(more) {
@@ -85,6 +110,20 @@ fn print(
         }
     }
     Ok(())
+}
+
+/// Its methods, and under them all that it captures.
+fn describe(interception: &Interception) -> Vec<String> {
+    let Interception { methods, when, enter, exit, stack, .. } = interception;
+    let captured = [("when", when.as_slice()), ("at entry", enter), ("at exit", exit)].into_iter();
+    let captured =
+        captured.flat_map(|(point, values)| values.iter().map(move |value| format!("    {point}: {value}")));
+    methods
+        .iter()
+        .map(ToString::to_string)
+        .chain(captured)
+        .chain(stack.then(|| "    and its stack".into()))
+        .collect()
 }
 
 /// The grants that are not empty, as the keys and values of `allow` in a config file.

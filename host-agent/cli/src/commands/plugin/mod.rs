@@ -1,6 +1,7 @@
 //! `sandweft plugin`: from nothing to a tested component.
 
 mod build;
+mod calls;
 mod compile;
 mod inspect;
 mod new;

@@ -20,7 +20,7 @@ const PLACEHOLDER: &str = "my-plugin";
 #[derive(clap::Args)]
 pub struct Args {
     /// What the plugin is
-    #[arg(value_parser = ["reporter", "config-provider"])]
+    #[arg(value_parser = ["reporter", "config-provider", "probe"])]
     world: String,
 
     /// The plugin's name, and the folder to make

@@ -14,13 +14,13 @@ use sandweft_sandbox::{Loaded, Manifest, Sandbox, World};
 use serde_json::Value;
 
 use super::project::{Component, Project};
-use super::{build, compile, inspect, replay};
+use super::{build, calls, compile, inspect, replay};
 use crate::pair::Pair;
 use crate::terminal::{count_of, say};
 
 /// Run a plugin in the sandbox, under the agent's limits, with no JVM
 ///
-/// A reporter is given records, and a config provider is asked for its options. A project gets the grants that its
+/// A reporter is given records, a probe made-up calls, and a config provider is asked for its options. A project gets the grants that its
 /// manifest asks for. A .wasm file, which may be someone else's, gets only stdout, records and config keys.
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +35,10 @@ pub struct Args {
     /// For a config provider: the file whose text it is given
     #[arg(long, value_name = "FILE", conflicts_with = "records")]
     config_file: Option<String>,
+
+    /// For a probe: the calls that it is given [default: the project's calls.json]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["records", "config_file"])]
+    calls: Option<PathBuf>,
 
     /// Set one of the plugin's options
     #[arg(long, value_name = "KEY=VALUE")]
@@ -68,7 +72,26 @@ impl Args {
             .unwrap_or("plugin");
         let mut entries = self.declaration(name, &path, &inspection.manifest)?;
         let load = |entries: &[Entry]| sandbox.load_with_entries(&options::format(entries));
+        ensure!(
+            self.calls.is_none() || inspection.world == World::Probe,
+            "--calls is for a probe, and {name} is not one"
+        );
         match inspection.world {
+            World::Probe => {
+                ensure!(
+                    self.records.is_empty() && self.config_file.is_none(),
+                    "{name} is a probe, which takes --calls"
+                );
+                // No Java runs here, so its calls cost nothing to grant.
+                let asked = inspection.declaration.iter().flat_map(|declaration| &declaration.calls);
+                entries.extend(asked.map(|call| Entry::literal(format!("plugins.{name}.allow.call"), call)));
+                entries.push(Entry::option("probe", name));
+                let (loaded, _) = load(&entries);
+                ensure_no_problems(&loaded, name)?;
+                let file =
+                    self.calls.or_else(|| Some(self.plugin.join(calls::FILE)).filter(|file| file.is_file()));
+                calls::run(&sandbox, &loaded.config, file.as_deref())?;
+            }
             World::Reporter => {
                 ensure!(
                     self.config_file.is_none(),

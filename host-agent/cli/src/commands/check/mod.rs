@@ -1,5 +1,7 @@
 //! `sandweft check`: the agent's own reading of a config, with no JVM.
 
+mod class_path;
+
 use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
@@ -18,6 +20,10 @@ pub struct Args {
     /// A config file or its URL, an option string, or a whole -agentpath or -javaagent flag
     #[arg(value_name = "CONFIG", allow_hyphen_values = true)]
     config: String,
+
+    /// Also list the methods in these jars and folders that the probes would intercept
+    #[arg(long, alias = "class-path", value_name = "PATH")]
+    classpath: Option<String>,
 }
 
 impl Args {
@@ -43,6 +49,9 @@ impl Args {
 
         if problems.is_empty() {
             writeln!(io::stdout(), "OK: {}", Printable(&describe(&config, tags.len())))?;
+            if let Some(class_path) = &self.classpath {
+                class_path::show_matches(&sandbox.probes(&config).0, class_path)?;
+            }
             return Ok(ExitCode::SUCCESS);
         }
         problems.iter().for_each(say);
@@ -73,6 +82,8 @@ fn describe(config: &Config, sections: usize) -> String {
         }),
         config.sample_interval.filter(|_| !config.noop).map(|interval| format!("samples every {interval:?}")),
         (rules > 0).then(|| count_of(rules as u64, "method rule")),
+        (!config.probes.is_empty()).then(|| format!("probes {}", config.probes.join(" and "))),
+        (!config.tenants.is_empty()).then(|| count_of(config.tenants.len() as u64, "tenant")),
         (sections > 0).then(|| count_of(sections as u64, "override section")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")

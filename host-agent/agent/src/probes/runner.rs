@@ -1,0 +1,148 @@
+//! One probe's thread. It carries calls from the capture to the handler, and answers to the ledger.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam::channel::{Receiver, RecvTimeoutError, Sender};
+use parking_lot::Mutex;
+use sandweft_collect::clock::now_nanos;
+use sandweft_collect::probes::{Capture, Event};
+use sandweft_collect::sampler::Sink;
+use sandweft_model::probe::ProbeHealth;
+use sandweft_pipeline::probes::{EventBatch, Feed, Ledger, Point, without_foreign_frames};
+use sandweft_sandbox::{Handler, Probe};
+
+/// How long events wait when there are few.
+const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What a probe's thread shares with the agent. Neither lock is held while the probe's code runs.
+pub struct Shared {
+    pub probe: Probe,
+    pub capture: Arc<Capture>,
+    pub samples: Option<Arc<Sink>>,
+    pub ledger: Mutex<Ledger>,
+    pub health: Mutex<ProbeHealth>,
+}
+
+pub struct Runner<'a> {
+    shared: &'a Shared,
+    handler: &'a mut Handler,
+    feed: Feed,
+    /// All events before this time have been handled.
+    handled_until: u64,
+    next_poll: Instant,
+    has_told_of_failure: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(shared: &'a Shared, handler: &'a mut Handler) -> Self {
+        let next_poll = Instant::now() + POLL_INTERVAL;
+        Self {
+            shared,
+            handler,
+            feed: Feed::default(),
+            handled_until: 0,
+            next_poll,
+            has_told_of_failure: false,
+        }
+    }
+
+    /// Runs until `stop` is closed or the probe is disabled. A disabled probe is sent to `unweave`.
+    pub fn run(mut self, stop: &Receiver<()>, unweave: &Sender<Arc<Capture>>) {
+        let Shared { capture, probe, .. } = self.shared;
+        loop {
+            let is_stopped = stop.recv_timeout(self.handler.rest()) == Err(RecvTimeoutError::Disconnected);
+            let is_over_budget = capture.stats().switched_off;
+            if self.handler.ensure_open() {
+                self.turn(is_stopped || is_over_budget);
+            }
+            if let (true, Some(tenant)) = (is_over_budget, &probe.tenant) {
+                self.handler.disable(&format!(
+                    "its hooks took more of the application's time than tenants.{tenant}.budget"
+                ));
+            }
+            if is_stopped || self.handler.is_disabled() {
+                break;
+            }
+            self.publish_health();
+            capture.wait(DRAIN_INTERVAL);
+        }
+        if self.handler.is_disabled() {
+            let _ = unweave.send(capture.clone());
+        }
+        // What no instance was there to take is counted.
+        self.drain();
+        self.feed.restart(std::iter::empty());
+        self.publish_health();
+    }
+
+    fn turn(&mut self, is_last: bool) {
+        let began = now_nanos();
+        if self.drain() {
+            self.handled_until = began;
+        }
+        let batches = if is_last { self.feed.finish(now_nanos()) } else { self.feed.cut(self.handled_until) };
+        let mut batches = batches.into_iter();
+        while let Some(mut batch) = batches.next() {
+            match self.handler.handle(std::mem::take(&mut batch.events), batch.event_count()) {
+                Some(answers) => self.shared.ledger.lock().take(batch, answers),
+                None => {
+                    self.forget_open_calls([batch].into_iter().chain(batches));
+                    break;
+                }
+            }
+        }
+        if (is_last || Instant::now() >= self.next_poll)
+            && !self.shared.probe.declaration.telemetry.is_empty()
+        {
+            self.next_poll = (self.next_poll + POLL_INTERVAL).max(Instant::now());
+            match self.handler.poll() {
+                Some(values) => self.shared.ledger.lock().take_poll(&values),
+                None => self.forget_open_calls(std::iter::empty()),
+            }
+        }
+        self.shared.ledger.lock().advance(self.handled_until, self.dropped_calls());
+        self.shared.samples.iter().for_each(|samples| _ = samples.release());
+    }
+
+    /// Says whether all that was captured before it has come.
+    fn drain(&mut self) -> bool {
+        let (feed, reach) = (&mut self.feed, &self.shared.probe.reach);
+        self.shared.capture.drain(|event| match event {
+            Event::Enter { interception, thread, depth, nanos, thread_name, values } => {
+                feed.enter(Point { interception, thread, depth, nanos }, thread_name, values);
+            }
+            Event::Exit { interception, thread, depth, nanos, threw, values, stack } => {
+                let stack = stack.map(|(stack, weight)| (without_foreign_frames(stack, reach), weight));
+                feed.exit(Point { interception, thread, depth, nanos }, threw, values, stack);
+            }
+            Event::Gap { thread, calls } => feed.gap(thread, calls),
+            Event::Collected { id } => feed.collected(id),
+        })
+    }
+
+    fn forget_open_calls(&mut self, lost: impl Iterator<Item = EventBatch>) {
+        self.feed.restart(lost);
+        self.shared.ledger.lock().end_spans(self.handled_until);
+    }
+
+    fn dropped_calls(&self) -> u64 {
+        self.shared.capture.stats().dropped_calls + self.feed.dropped_calls()
+    }
+
+    fn publish_health(&mut self) {
+        let stats = self.shared.capture.stats();
+        if let Some(failure) = stats.first_failure.filter(|_| !self.has_told_of_failure) {
+            self.has_told_of_failure = true;
+            log::warn!(
+                "{} got null for a value, and AgentStatus counts any more: {failure}",
+                self.shared.probe
+            );
+        }
+        let mut plugin = self.handler.health();
+        plugin.dropped = self.dropped_calls();
+        let mut health = self.shared.health.lock();
+        (health.plugin, health.failed_values) = (plugin, stats.failed_values);
+    }
+}
