@@ -141,6 +141,12 @@ impl Java {
         self
     }
 
+    /// A plugin of `tests/plugins`, as `NAME.wasm` in its working folder.
+    pub fn plugin(self, name: &str) -> Self {
+        self.file(&format!("{name}.wasm"), tools::plugin(name))
+            .env("SANDWEFT_CACHE_DIR", tools::plugin_cache())
+    }
+
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self

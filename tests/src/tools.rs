@@ -5,7 +5,7 @@ use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 /// A path in the checkout.
 pub fn repository(path: &str) -> PathBuf {
@@ -44,6 +44,27 @@ pub fn jars(set: &str) -> Vec<PathBuf> {
 /// The class path of a folder of `tests/java`: its classes, then the jars that it needs.
 pub fn classes(folder: &str) -> Vec<PathBuf> {
     env::split_paths(run_once("compile-java", folder).trim_end()).collect()
+}
+
+/// The component of a plugin in `tests/plugins`.
+pub fn plugin(name: &str) -> Vec<u8> {
+    static BUILT: Once = Once::new();
+    let target = repository("target/bundled");
+    BUILT.call_once(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--release", "--locked", "--target", "wasm32-unknown-unknown", "--target-dir"]);
+        let output = cargo.arg(&target).current_dir(repository("tests/plugins")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    });
+    let module =
+        std::fs::read(target.join(format!("wasm32-unknown-unknown/release/{}.wasm", name.replace('-', "_"))))
+            .unwrap();
+    sandweft_sandbox::componentize(&module).unwrap()
+}
+
+/// The tests share a cache, so that each plugin is compiled once.
+pub fn plugin_cache() -> PathBuf {
+    repository("target/bundled/cache")
 }
 
 /// Runs a script of `tests/tools` once per process and argument, and gives its output.

@@ -4,6 +4,7 @@ mod containers;
 mod hot_methods;
 mod other_languages;
 mod page;
+mod probes;
 mod real_input;
 mod servers;
 mod wasi;

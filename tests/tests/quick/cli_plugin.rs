@@ -45,6 +45,26 @@ fn a_new_reporter_builds_passes_its_tests_and_runs() {
 }
 
 #[test]
+fn a_new_probe_builds_and_so_does_the_one_in_the_guide() {
+    let project = PluginProject::new(&["probe", "orders"]);
+    let tested = project.plugin(["test"]).run();
+    assert!(tested.stdout.contains(r#""payload":"order tea","count":2,"errors":1"#), "{}", tested.stdout);
+    tested.log_with("orders passed: 3 calls gave 2 hot spots");
+    let shown = project.plugin(["inspect"]).run().stdout;
+    assert!(
+        shown.contains("com.acme.Orders.place(java.lang.String, ..)")
+            && shown.contains("at entry: params[0]"),
+        "{shown}"
+    );
+
+    project.write("src/lib.rs", code_in("writing-probes.md", "rust"));
+    project.write("calls.json", code_in("writing-probes.md", "json"));
+    assert!(project.plugin(["test"]).run().stdout.contains(r#""bySplit":[{"splits":["gold"],"count":1"#));
+    project.write("calls.json", r#"[{ "method": "com.acme.Orders.plaice" }]"#);
+    project.plugin(["test"]).output().log_with("no interception names `com.acme.Orders.plaice`");
+}
+
+#[test]
 fn a_new_provider_builds_and_configures_a_jvm() {
     let project = PluginProject::new(&["config-provider", "canary"]);
     assert_eq!(project.plugin(["test"]).run().stdout, "sampleInterval=10ms\n");

@@ -18,6 +18,7 @@ mod loading;
 mod matching;
 mod output;
 mod plugins;
+mod probes;
 mod profiles;
 mod records;
 mod report;
@@ -32,5 +33,5 @@ use std::collections::BTreeMap;
 
 /// The map that [`sandweft_tests::Records`] gives for these counts.
 fn counts<const N: usize>(pairs: [(&str, u64); N]) -> BTreeMap<String, u64> {
-    pairs.into_iter().map(|(key, count)| (key.to_owned(), count)).collect()
+    sandweft_tests::probes::counts(&pairs)
 }

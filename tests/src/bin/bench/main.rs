@@ -6,6 +6,7 @@ mod calls;
 mod compare;
 mod contenders;
 mod idle;
+mod probes;
 mod report;
 mod reporters;
 mod start;
@@ -23,6 +24,9 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("start-and-memory", start::run),
     ("weaving", weaving::run),
     ("idle-virtual-threads", idle::run),
+    ("probe-call", probes::call),
+    ("probe-jdbc", probes::jdbc),
+    ("probe-tenants", probes::tenants),
     ("file-reporter", reporters::file),
     ("kafka-reporter", reporters::kafka),
     ("html-report", report::run),

@@ -8,28 +8,12 @@ mod reload;
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
-use std::process::Command;
-use std::sync::Once;
 
-use sandweft_tests::tools::repository;
+use sandweft_tests::tools::{plugin as component, plugin_cache};
 use sandweft_tests::{Folder, Java, Output, Sandboxed, Value};
 
-fn component(name: &str) -> Vec<u8> {
-    static BUILT: Once = Once::new();
-    let target = repository("target/bundled");
-    BUILT.call_once(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--release", "--locked", "--target", "wasm32-unknown-unknown", "--target-dir"]);
-        let output = cargo.arg(&target).current_dir(repository("tests/plugins")).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    });
-    let module = std::fs::read(target.join(format!("wasm32-unknown-unknown/release/{name}.wasm"))).unwrap();
-    sandweft_sandbox::componentize(&module).unwrap()
-}
-
-/// The tests share a cache, so that each plugin is compiled once.
 fn java(folder: &Folder, config: &str) -> Java {
-    Sandboxed::java(folder, config).env("SANDWEFT_CACHE_DIR", repository("target/bundled/cache"))
+    Sandboxed::java(folder, config).env("SANDWEFT_CACHE_DIR", plugin_cache())
 }
 
 fn unruly_in(folder: &Folder, fields: &str) -> Sandboxed {

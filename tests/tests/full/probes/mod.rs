@@ -1,0 +1,4 @@
+//! The bundled probes on real servers and libraries.
+
+mod libraries;
+mod shop;

@@ -1,0 +1,6 @@
+//! Probes, inside a JVM.
+
+mod bundled;
+mod checklist;
+mod loading;
+mod tenants;
