@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use parking_lot::Mutex;
-use rustix::net::sockopt::socket_peercred;
 use rustix::net::{Shutdown, shutdown};
 use rustix::process::geteuid;
 use sandweft_collect::{THREAD_PREFIX, calls};
@@ -113,8 +113,8 @@ impl Socket {
 
     fn admit(&self, vm: Vm, env: &mut Env, stream: &UnixStream, connection: Arc<()>) -> Result<()> {
         // The file's mode says the same, but was set a moment after the file appeared.
-        let user = socket_peercred(stream)?.uid;
-        ensure!(user.is_root() || user == geteuid(), "only the JVM's user and root may use this socket");
+        let user = getsockopt(stream, PeerCredentials)?.uid();
+        ensure!(user == 0 || user == geteuid().as_raw(), "only the JVM's user and root may use this socket");
         ensure!(
             Arc::strong_count(&connection) <= MAX_CONNECTIONS + 1,
             "{MAX_CONNECTIONS} clients are connected already; end some"

@@ -12,7 +12,7 @@ use sandweft_model::options;
 
 use crate::folder::Folder;
 use crate::hotspot::Listener;
-use crate::target::Target;
+use crate::target::{Target, is_named};
 use crate::{library, listing};
 
 pub struct Client {
@@ -32,9 +32,11 @@ impl Client {
         self.target.pid
     }
 
-    /// Whether the JVM has ever loaded the agent.
-    pub fn has_agent(&self) -> Result<bool> {
-        Ok(library::loaded_in(&self.target)?.is_some())
+    /// Whether it is a JVM in which none of the agent's threads run.
+    pub fn has_nothing_to_stop(&self) -> Result<bool> {
+        let is_jvm = self.target.mapped_files()?.iter().any(|file| is_named(file, "libjvm.so"));
+        let mut threads = self.target.process.tasks()?.flatten().filter_map(|task| task.stat().ok());
+        Ok(is_jvm && !threads.any(|thread| thread.comm.starts_with("sandweft")))
     }
 
     /// Starts a command. Dropping the replies ends it.

@@ -6,9 +6,9 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use rustix::fs::{self, Mode, OFlags, ResolveFlags, StatVfsMountFlags};
 use rustix::io::Errno;
-use rustix::net::sockopt::socket_peercred;
 
 use crate::target::Target;
 
@@ -52,6 +52,6 @@ impl Folder {
     /// anyone can create it, and containers that share a `/tmp` may share a pid.
     pub fn connect(&self, name: &str, target: &Target) -> Option<UnixStream> {
         let stream = UnixStream::connect(self.join(name)).ok()?;
-        (socket_peercred(&stream).ok()?.pid.as_raw_pid() == target.pid).then_some(stream)
+        (getsockopt(&stream, PeerCredentials).ok()?.pid() == target.pid).then_some(stream)
     }
 }

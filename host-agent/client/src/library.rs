@@ -15,11 +15,6 @@ use crate::target::{Target, is_named};
 
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 
-/// The copy that the JVM has loaded already, if any.
-pub fn loaded_in(target: &Target) -> Result<Option<PathBuf>> {
-    Ok(target.mapped_files()?.into_iter().find(|file| is_named(file, "libsandweft")))
-}
-
 /// Loads the agent, which opens its control socket.
 pub fn load(target: &Target, listener: &Listener, library: &Path) -> Result<()> {
     let pid = target.pid;
@@ -39,7 +34,9 @@ pub fn load(target: &Target, listener: &Listener, library: &Path) -> Result<()> 
     };
 
     let ours = fs::canonicalize(library).ok().filter(|library| target.sees(library));
-    for path in loaded_in(target)?.into_iter().chain(ours) {
+    // A copy that is loaded already costs no more memory, and the JVM does not warn of it again.
+    let loaded = target.mapped_files()?.into_iter().find(|file| is_named(file, "libsandweft"));
+    for path in loaded.into_iter().chain(ours) {
         if try_loading(&path, Ok(path.clone()))? {
             return Ok(());
         }

@@ -103,6 +103,8 @@ public final class Patient {
                     if (pool.getName().equals(argument)) return pool.getUsage().getUsed();
                 }
                 return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            case "retransform":
+                return Retransformer.retransform(Orders.class);
             case "exit":
                 ORDERS.place(new Order(99, "last"), 1);
                 System.exit(0);

@@ -6,8 +6,16 @@ public final class Target {
         return value > 0 ? value : -value;
     }
 
+    private static void pauseIfAsked(String[] args) throws java.io.IOException {
+        if (args.length == 0) return;
+        System.out.println("ready");
+        System.in.read();
+    }
+
     public static void main(String[] args) throws Exception {
+        pauseIfAsked(args);
         work(1);
+        pauseIfAsked(args);
         Agent.instrumentation.retransformClasses(Target.class);
         work(2);
         System.out.println("calls=" + Target.class.getDeclaredField("calls").get(null));

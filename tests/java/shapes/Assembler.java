@@ -36,8 +36,11 @@ final class Assembler extends ClassLoader implements Opcodes {
 
     /** Prints the name and what `run(5)` returns. */
     void call() throws ReflectiveOperationException {
-        byte[] bytes = writer.toByteArray();
-        Class<?> made = defineClass("made." + name, bytes, 0, bytes.length);
+        Class<?> made = findLoadedClass("made." + name);
+        if (made == null) {
+            byte[] bytes = writer.toByteArray();
+            made = defineClass("made." + name, bytes, 0, bytes.length);
+        }
         Object instance = made.getConstructor().newInstance();
         System.out.println(name + "=" + made.getMethod("run", int.class).invoke(instance, 5));
     }

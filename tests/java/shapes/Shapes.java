@@ -113,7 +113,18 @@ public final class Shapes implements Opcodes {
         }
     }
 
-    public static void main(String[] names) throws ReflectiveOperationException {
-        for (String name : names) make(name).call();
+    /** With -Dagain=true it then waits for a line of stdin, and calls the same classes again. */
+    public static void main(String[] names) throws ReflectiveOperationException, java.io.IOException {
+        Assembler[] made = new Assembler[names.length];
+        for (int i = 0; i < names.length; i++) {
+            made[i] = make(names[i]);
+            made[i].call();
+        }
+        if (Boolean.getBoolean("again")) {
+            System.out.println("ready");
+            System.in.read();
+            for (Assembler again : made) again.call();
+            System.in.read();
+        }
     }
 }

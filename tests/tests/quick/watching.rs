@@ -199,6 +199,7 @@ fn tt_keeps_copies_until_they_are_deleted() {
     let first = &jvm.results(&["tt", "-i", "1000"])[0]["value"];
     assert_eq!([&first["params"][0]["customer"], &first["returnObj"]], [&json!("before"), &json!(10)]);
     assert!(jvm.command(&["tt", "-i", "1001"]).run().stdout.contains("no order -1"));
+    jvm.command(&["tt", "-i", "1000", "-p"]).output().refused("records are copies");
     jvm.command(&["tt", "-d", "-i", "1000"]).run();
     jvm.command(&["tt", "-i", "1000"]).output().refused("there is no record 1000");
     jvm.command(&["tt", "--delete-all"]).run();

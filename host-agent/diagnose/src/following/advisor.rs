@@ -38,7 +38,9 @@ pub(super) struct State {
     woven: HashMap<String, WovenClass>,
     /// Since when loaded classes have been waiting to be woven.
     backlog: Option<Instant>,
+    /// Kept after they are told, since each new weave of a class would bring them up again.
     news: Vec<String>,
+    told: usize,
     is_closed: bool,
 }
 
@@ -67,6 +69,9 @@ impl State {
     fn tell(&mut self, news: String) {
         if self.news.len() < MAX_NEWS && !self.news.contains(&news) {
             self.news.push(news);
+            if self.news.len() == MAX_NEWS {
+                self.news.push("any further methods that are not woven are not named".into());
+            }
         }
     }
 }
@@ -93,7 +98,8 @@ impl CommandAdvisor {
     }
 
     pub(super) fn take_news(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().news)
+        let State { news, told, .. } = &mut *self.state();
+        news[std::mem::replace(told, news.len())..].to_vec()
     }
 
     /// Whether loaded classes have waited this long to be woven.
@@ -107,6 +113,7 @@ impl CommandAdvisor {
         *state = State {
             wanted: std::mem::take(&mut state.wanted),
             news: std::mem::take(&mut state.news),
+            told: state.told,
             is_closed: true,
             ..State::default()
         };

@@ -62,7 +62,7 @@ impl Budget {
         let later = |paid_off_at: u64| paid_off_at.max(now).saturating_add((spent * self.price) as u64);
         let (Ok(before) | Err(before)) =
             self.paid_off_at.fetch_update(Relaxed, Relaxed, |at| Some(later(at)));
-        if (later(before) - now) as f64 > BURST_NANOS * self.ticks_per_nano * self.price {
+        if self.price > 0.0 && (later(before) - now) as f64 > BURST_NANOS * self.ticks_per_nano * self.price {
             self.is_spent.store(true, Relaxed);
         }
     }
@@ -89,7 +89,13 @@ mod tests {
         assert_eq!(lifetime(5.0, 500_000, 1_000_000), Some(2));
         assert_eq!(lifetime(5.0, 900, 10_000), None);
         assert_eq!(lifetime(5.0, 5_000, 10_000), Some(2));
-        assert_eq!(lifetime(100.0, 9_000_000, 1_000_000), None);
+    }
+
+    #[test]
+    fn no_limit_is_none_even_if_threads_report_out_of_order() {
+        let budget = Budget::new(100.0, 1, 1.0);
+        (0..1000).rev().for_each(|turn| budget.charge(turn, turn + 300_000_000));
+        assert!(!budget.is_spent());
     }
 
     #[test]

@@ -71,15 +71,14 @@ pub fn follow(
 
     outlet.close();
     advisor.close();
-    let is_exiting = matches!(run.session.job.check(), Err(Ended(Some(JVM_IS_EXITING))));
-    let unwoven = if is_exiting {
-        Ok(())
-    } else {
-        run.session.diagnosis.weaving.replace(env, Some(advisor.clone()), None)
-    };
+    let (job, weaving) = (run.session.job.clone(), &run.session.diagnosis.weaving);
+    let is_exiting = || matches!(job.check(), Err(Ended(Some(JVM_IS_EXITING))));
+    let unwoven = if is_exiting() { Ok(()) } else { weaving.replace(env, Some(advisor.clone()), None) };
     let _ = run.send_results();
     let _ = run.send_news();
-    unwoven?;
+    if !is_exiting() {
+        unwoven?;
+    }
     outcome
 }
 

@@ -87,7 +87,7 @@ pub struct Watch {
     #[arg(short = 'f', long)]
     pub finish: bool,
     /// How many levels of objects to open
-    #[arg(short = 'x', long, default_value_t = 2, value_name = "N", value_parser = value_parser!(u8).range(..=8))]
+    #[arg(short = 'x', long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u8).range(..=8))]
     pub expand: u8,
     /// The most that one result holds
     #[arg(short = 'M', long, alias = "sizeLimit", default_value = "1mb", value_name = "SIZE", value_parser = parse_value_size)]
@@ -178,6 +178,9 @@ pub struct TimeTunnel {
     /// Forget all recorded calls
     #[arg(long)]
     pub delete_all: bool,
+    /// Arthas's replay, search and evaluation, which need live objects.
+    #[arg(short = 'p', short_aliases = ['s', 'w'], hide = true, num_args = 0..=1, default_missing_value = "", value_parser = refuse_live_use)]
+    pub live_use: Option<String>,
     #[command(flatten)]
     pub loader: Loader,
     #[command(flatten)]
@@ -199,6 +202,12 @@ pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let duration = parse_duration(&format!("{text}{unit}")).ok();
     let duration = duration.filter(|duration| (Duration::from_millis(1)..=LONGEST).contains(duration));
     duration.ok_or_else(|| "write seconds, or a number with ms, s, m, h or d, from 1ms to 365d".into())
+}
+
+fn refuse_live_use(_: &str) -> Result<String, &'static str> {
+    Err(
+        "records are copies, so -p, -s and -w cannot run on them; give -t a condition, or filter `tt -i N --json`",
+    )
 }
 
 fn parse_percent(text: &str) -> Result<f64, String> {

@@ -5,6 +5,7 @@
 mod calls;
 mod compare;
 mod contenders;
+mod diagnosis;
 mod idle;
 mod probes;
 mod report;
@@ -27,6 +28,8 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("probe-call", probes::call),
     ("probe-jdbc", probes::jdbc),
     ("probe-tenants", probes::tenants),
+    ("attach", diagnosis::attach),
+    ("watch-condition", diagnosis::false_condition),
     ("file-reporter", reporters::file),
     ("kafka-reporter", reporters::kafka),
     ("html-report", report::run),

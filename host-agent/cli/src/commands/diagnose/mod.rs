@@ -39,7 +39,7 @@ pub fn find(jvm: &str) -> Result<Client> {
 
 /// Prints a command's results on stdout and all else on stderr, and gives its status code.
 pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
-    if matches!(command, Command::Stop) && !client.has_agent()? {
+    if matches!(command, Command::Stop) && client.has_nothing_to_stop()? {
         say(format_args!("process {} has no agent to stop", client.pid()));
         return Ok(0);
     }

@@ -1,0 +1,222 @@
+//! Live diagnosis at length: many rounds, many threads, other agents, a terminal and Tomcat.
+
+use std::fs;
+
+use sandweft_tests::{Cmd, Folder, Java, Jdk, Process, Value, jdks, jdks_from, json, tools};
+
+/// The option that loads a class of the class path as a Java agent that may retransform.
+fn java_agent(folder: &Folder, class: &str) -> String {
+    folder.write("manifest", format!("Premain-Class: {class}\nCan-Retransform-Classes: true\n"));
+    Cmd::new(Jdk(17).program("jar")).args(["cfm", "agent.jar", "manifest"]).in_folder(folder).run();
+    format!("-javaagent:{}", folder.join("agent.jar").display())
+}
+
+/// A JVM whose own threads and heap do not grow.
+fn steady(jdk: Jdk) -> Java {
+    let flags = ["-XX:+UseSerialGC", "-Xms16m", "-Xmx16m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1"];
+    Java::new("clinic.Patient").on(jdk).options(flags).option("-XX:CICompilerCount=1")
+}
+
+fn oldest_and_newest() -> Vec<Jdk> {
+    let mut ends = vec![jdks().into_iter().min().unwrap(), Jdk::default()];
+    ends.dedup();
+    ends
+}
+
+#[test]
+fn two_hundred_rounds_of_attach_watch_and_stop_leave_nothing_behind() {
+    for jdk in oldest_and_newest() {
+        let mut jvm = steady(jdk).ready();
+        jvm.ask("load 500000");
+        let mut after = |rounds| {
+            for _ in 0..rounds {
+                let results = jvm.results(&[
+                    "watch",
+                    "clinic.Orders",
+                    "place",
+                    "{params, returnObj}",
+                    "params[0].id == 3",
+                    "-n1",
+                ]);
+                assert_eq!(results[0]["value"][1], 90);
+                jvm.command(&["stop"]).run();
+            }
+            jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+            let heap: u64 = jvm.ask("memory").parse().unwrap();
+            let descriptors = fs::read_dir(format!("/proc/{}/fd", jvm.pid())).unwrap().count();
+            (jvm.status_figure("Threads"), descriptors, jvm.status_figure("VmRSS"), heap / 1024)
+        };
+        let (warm, end) = (after(20), after(200));
+        println!("{jdk:?}: threads, descriptors, resident kB, heap kB: {warm:?} -> {end:?}");
+        assert_eq!((end.0, end.1), (warm.0, warm.1));
+        assert!(end.2 < warm.2 + 6000 && end.3 < warm.3 + 300);
+        jvm.ask("release");
+        jvm.finish().success();
+    }
+}
+
+#[test]
+fn tracing_grows_metaspace_no_more_than_retransforming_does() {
+    let agent = Folder::new();
+    let option = java_agent(&agent, "clinic.Retransformer");
+    for jdk in oldest_and_newest() {
+        let growth = |cycle: &dyn Fn(&mut Process)| {
+            let mut jvm = steady(jdk).options([&option, "-XX:MaxMetaspaceSize=64m"]).ready();
+            // Old versions of a class are freed by collections, so one follows every few cycles.
+            let mut used = (0..42).map(|_| {
+                (0..5).for_each(|_| cycle(&mut jvm));
+                jvm.ask("memory Metaspace").parse::<i64>().unwrap()
+            });
+            let warm = used.nth(1).unwrap();
+            used.reduce(|_, later| later).unwrap() - warm
+        };
+        let untouched = growth(&|jvm| {
+            ["retransform", "place 1", "retransform"].iter().for_each(|line| drop(jvm.ask(line)))
+        });
+        let traced = growth(&|jvm| {
+            let trace = jvm.follow(&["trace", "clinic.Orders", "*"]);
+            jvm.ask("place 1");
+            jvm.command(&["reset"]).run();
+            assert_eq!(trace.finish().success().json_lines().len(), 1);
+        });
+        println!("{jdk:?}: metaspace grew by {traced} bytes, against {untouched}");
+        // Which old versions the last collection has freed varies by a few.
+        assert!(traced < untouched.max(0) + 40_000);
+    }
+}
+
+#[test]
+fn each_virtual_thread_gets_a_tree_of_its_own_calls() {
+    for jdk in jdks_from(21) {
+        let mut jvm =
+            Java::new("virtual.Named").on(jdk).option("-Djdk.virtualThreadScheduler.parallelism=2").ready();
+        let trace = jvm.follow(&[
+            "trace",
+            "virtual.Named",
+            "outer",
+            "--depth",
+            "2",
+            "--skipJDKMethod",
+            "false",
+            "-n10000",
+            "--budget",
+            "100",
+        ]);
+        jvm.ask("go");
+        let trees = trace.finish().success().json_lines();
+        let mut threads: Vec<_> = trees.iter().map(|tree| tree["threadId"].as_u64()).collect();
+        threads.sort();
+        threads.dedup();
+        assert_eq!(threads.len(), 10_000);
+        for tree in &trees {
+            let inner = &tree["children"][0];
+            let times = [&inner["times"], &inner["children"][0]["times"]].map(Value::to_string);
+            assert!(times.iter().all(|times| *times == tree["threadName"]), "{tree}");
+        }
+        jvm.finish().success();
+    }
+}
+
+#[test]
+fn another_agents_changes_survive_a_watch_and_its_reset() {
+    let agent = Folder::new();
+    let option = java_agent(&agent, "neighbour.Agent");
+    for jdk in jdks() {
+        for retransforms in [true, false] {
+            let mut jvm = Java::new("neighbour.Target")
+                .on(jdk)
+                .option(format!("{option}={retransforms}"))
+                .arg("pause")
+                .ready();
+            let watch = jvm.follow(&["watch", "neighbour.Target", "work", "params[0]"]);
+            jvm.send_line("");
+            jvm.wait_for_line("ready");
+            jvm.command(&["reset"]).run();
+            assert_eq!(watch.finish().success().json_lines()[0]["value"], 1);
+            assert_eq!(jvm.finish().success().result("calls"), 2.0);
+        }
+    }
+}
+
+#[test]
+fn the_shell_completes_and_remembers_on_a_terminal() {
+    let mut jvm = Java::new("clinic.Patient").ready();
+    let home = Folder::new();
+    let shell = format!("'{}' shell {}", tools::dist("bin/sandweft").display(), jvm.pid());
+    let open = || {
+        let terminal = Cmd::new("script").args(["-qec", &shell, "/dev/null"]).env("TERM", "xterm");
+        let mut terminal = terminal.env("XDG_STATE_HOME", home.path()).start();
+        terminal.wait_until("the prompt", |terminal| terminal.stdout().contains("> "));
+        terminal
+    };
+    // Typed with tabs, then called back with the up arrow.
+    for keys in ["wat\tclin\tOrders\tpl\treturnObj -n1", "\x1b[A"] {
+        let mut terminal = open();
+        terminal.send_line(keys);
+        terminal.wait_for_line("1 method of 1 class woven");
+        jvm.ask("place 4");
+        terminal.wait_for_line("  80");
+        terminal.send_line("quit");
+        terminal.finish().success();
+    }
+    assert!(home.read("sandweft/history").contains("\nwatch clinic.Orders place returnObj -n1\n"));
+}
+
+/// The steps of docs/diagnosis.md.
+#[test]
+fn a_slow_request_in_tomcat_is_traced_to_its_cause() {
+    let mut jvm = Java::new("checkout.Server").ready();
+    let servlet = ["checkout.CheckoutServlet", "doGet"];
+    let period = &jvm.results(&[&["monitor"], &servlet[..], &["-c", "5", "-n1"]].concat())[0]["methods"][0];
+    assert!(
+        period["p50"].as_f64() < period["p99"].as_f64() && period["max"].as_f64() >= Some(360.0),
+        "{period}"
+    );
+
+    // On a busy machine any request may be slow, but only the faulty one is slow in this way.
+    let slow = r#"#cost > 100 && params[0].getParameter("currency") == "eur""#;
+    let mut node =
+        jvm.results(&[&["trace"], &servlet[..], &[slow, "--depth", "3", "-n1"]].concat()).remove(0);
+    let mut path = Vec::new();
+    while let Some(costliest) = node["children"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .max_by_key(|child| child["cost"].as_f64().map(f64::to_bits))
+    {
+        path.push(costliest["methodName"].clone());
+        node = costliest.clone();
+    }
+    assert_eq!(path, ["total", "convert", "askBank"]);
+
+    let seen = jvm.results(&["watch", "checkout.Rates", "askBank", "params[0]", "-n1"]);
+    assert_eq!(seen[0]["value"], json!("eur"));
+    let frames = jvm.results(&["stack", "checkout.Rates", "askBank", "-n1"])[0]["stackTrace"].to_string();
+    assert!(frames.contains("org.apache.catalina.connector.CoyoteAdapter"));
+    jvm.command(&["stop"]).run();
+    jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+    assert_eq!(jvm.finish().success().stdout, "ready\n");
+}
+
+#[test]
+fn awkward_classes_that_are_loaded_already_are_woven_or_named() {
+    let awkward = ["DropsThis", "OverwritesSlots", "LeavesOperands", "MentionsAbsent", "Subroutine", "Large"];
+    let names = awkward.map(String::from).into_iter().chain((0..194).map(|index| format!("Plain{index}")));
+    let names: Vec<_> = names.chain(["Largest".into(), "FullPool".into()]).collect();
+    for jdk in jdks() {
+        let mut jvm =
+            Java::new("shapes.Shapes").on(jdk).options(["-Xverify:all", "-Dagain=true"]).args(&names).ready();
+        jvm.command(&["attach", "reporter=file,outputDir=records,durationProfiling=made.*"]).run();
+        let commands = ["watch", "trace"]
+            .map(|command| jvm.follow(&[command, "made.*", "run", "-m300", "-n200", "--budget", "100"]));
+        jvm.send_line("");
+        for command in commands.map(|command| command.finish().success()) {
+            assert_eq!(command.json_lines().len(), 200);
+            assert!(command.log_with("made.Largest.run is not woven").contains("65"));
+            assert!(command.log_with("made.FullPool").contains("constant"));
+        }
+        let run = jvm.finish().success();
+        let (before, after) = run.stdout.split_once("ready\n").unwrap();
+        assert_eq!((before, run.records().calls_by_method().len()), (after, 200));
+    }
+}
