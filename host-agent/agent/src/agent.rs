@@ -65,8 +65,11 @@ pub fn start(vm: Vm, env: &mut Env, options: &str, on_problem: OnProblem) -> Res
     let new_sandbox = || Sandbox::new(sandweft_bundled::PLUGINS);
     let sandbox = running.as_ref().map_or_else(new_sandbox, |agent| agent.sandbox.clone());
     let Loaded { config, problems } = sandbox.load_config(options);
-    if matches!(on_problem, OnProblem::Refuse) && !problems.is_empty() {
-        return Err(refusal(&problems));
+    if matches!(on_problem, OnProblem::Refuse) {
+        let problems = [problems.clone(), sandbox.probes(&config).1].concat();
+        if !problems.is_empty() {
+            return Err(refusal(&problems));
+        }
     }
     log::set_max_level(config.log_level);
     problems.iter().for_each(|problem| log::error!("{problem}"));

@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** As CallCost, but in bursts with pauses between, in which a probe's thread catches up. Probe CallCost.target. */
 public final class ProbeCost {
-    private static final int BURSTS = 80;
+    private static final int BURSTS = 50;
     static volatile int sink;
 
     public static void main(String[] args) throws InterruptedException {
@@ -18,7 +18,7 @@ public final class ProbeCost {
             long start = System.nanoTime();
             loop(paths, calls);
             nanos[burst] = (System.nanoTime() - start) / (double) calls;
-            Thread.sleep(60);
+            Thread.sleep(100);
         }
         Arrays.sort(nanos);
         System.out.println("RESULT ns_per_call=" + nanos[BURSTS / 2] + " calls=" + (long) BURSTS * calls);

@@ -101,6 +101,17 @@ pub(crate) fn metric(record_type: &str, number: &str, value: f64) -> Option<Metr
         ("MethodDuration", "duration.p99") => ("method.duration.p99", Gauge, MILLIS),
         ("MethodArgument", "arg") => ("method.arguments", Increment, PLAIN),
 
+        ("ProbeHotSpot", "count") => ("probe.calls", Increment, PLAIN),
+        ("ProbeHotSpot", "errors") => ("probe.errors", Increment, PLAIN),
+        ("ProbeHotSpot", "bytes") => ("probe.moved", Increment, BYTES),
+        ("ProbeHotSpot", "totalMillis") => ("probe.time", Increment, MILLIS),
+        ("ProbeHotSpot", "maxMillis") => ("probe.duration.max", Gauge, MILLIS),
+        ("ProbeHotSpot", "p50Millis") => ("probe.duration.p50", Gauge, MILLIS),
+        ("ProbeHotSpot", "p90Millis") => ("probe.duration.p90", Gauge, MILLIS),
+        ("ProbeHotSpot", "p99Millis") => ("probe.duration.p99", Gauge, MILLIS),
+        ("ProbeHotSpot", _) => return None,
+
+        ("AgentStatus", "probes.dropped") => ("probe.dropped_calls", Total, PLAIN),
         ("AgentStatus", "agentCpuNanos") => ("agent.cpu.time", Total, NANOS),
         ("AgentStatus", "plugins.cpuNanos") => ("plugin.cpu.time", Total, NANOS),
         ("AgentStatus", "plugins.delivered") => ("plugin.delivered", Total, PLAIN),

@@ -49,7 +49,9 @@ impl Number {
 
 impl Reading {
     pub fn all(batch: &Batch) -> Result<Vec<Self>> {
-        batch.lines().map(|line| Ok(Self::of(batch.record_type(), &Record::parse(line)?))).collect()
+        // These come one for each call or object, and so make no series.
+        let lines = batch.lines().filter(|_| !matches!(batch.record_type(), "ProbeEvent" | "ControlObject"));
+        lines.map(|line| Ok(Self::of(batch.record_type(), &Record::parse(line)?))).collect()
     }
 
     /// A field of [`Reading::process`].

@@ -12,7 +12,7 @@ const BURST: &str = "50000";
 
 pub fn call() {
     let program = workload("ProbeCost").arg(BURST);
-    let options = "probe=call-cost,plugins.call-cost.path=call-cost.wasm,shutdownTimeout=60s";
+    let options = "probe=call-cost,plugins.call-cost.path=call-cost.wasm,plugins.call-cost.limits.cpu=100%,shutdownTimeout=60s";
     let probed = Contender::new("Sandweft", program.clone().plugin("call-cost").profile(options), |output| {
         let (records, calls) = (output.records(), output.result("calls") as u64);
         let health = records.probe_health("call-cost");

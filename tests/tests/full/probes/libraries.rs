@@ -56,8 +56,15 @@ fn kafka_counts_sends_and_polled_records_by_topic() {
 #[test]
 fn hadoop_fs_counts_bytes_by_path_once() {
     let records = run(Java::new("hadoop.Copy").on(Jdk(11)), "hadoop-fs").records();
-    let expected =
-        [("create", 0), ("write", 10_004), ("close", 0), ("open", 0), ("read", 10_060), ("delete", 0)];
+    let expected = [
+        ("create", 0),
+        ("write", 10_004),
+        ("close", 0),
+        ("open", 0),
+        ("read", 10_060),
+        ("getFileStatus", 0),
+        ("delete", 0),
+    ];
     let expected = expected.map(|(kind, bytes)| (format!("{kind}: data/part-0"), bytes));
     assert_eq!(records.payloads("hadoop-fs", "bytes"), expected.into());
     let streams = records.control_objects("hadoop-fs");

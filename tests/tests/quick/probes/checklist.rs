@@ -122,24 +122,23 @@ fn control_objects_are_opened_closed_named_on_sight_and_found_leaked() {
     assert_eq!(objects[2]["stacktrace"][1], "checklist.Examples.leak");
 }
 
-/// The samples in `spin`, by their caller, state and splits.
+/// For each caller of `spin`, the state and splits that most of its samples have. A sample's stack and its
+/// time are not read at one instant, so at the edge of a call the two can disagree.
 fn spinning(records: &Records) -> Vec<String> {
-    let mut kinds: Vec<_> = records
-        .all("Stacktrace")
-        .iter()
-        .filter_map(|sample| {
-            let frames = joined(&sample["stacktrace"]);
-            let caller = frames
-                .split_once("checklist.Examples.spin > checklist.Examples.")?
-                .1
-                .split(['$', ' '])
-                .next()?;
-            Some(format!("{caller} {} {}", sample["threadState"].as_str()?, joined(&sample["splits"])))
-        })
-        .collect();
-    kinds.sort();
-    kinds.dedup();
-    kinds
+    let mut callers = BTreeMap::<String, Vec<String>>::new();
+    for sample in records.all("Stacktrace") {
+        if let Some((_, rest)) =
+            joined(&sample["stacktrace"]).split_once("checklist.Examples.spin > checklist.Examples.")
+        {
+            let kind = format!("{} {}", sample["threadState"].as_str().unwrap(), joined(&sample["splits"]));
+            let kinds = callers.entry(rest.split(['$', ' ']).next().unwrap().into()).or_default();
+            kinds.extend(vec![kind; sample["count"].as_u64().unwrap() as usize]);
+        }
+    }
+    let commonest = |kinds: &[String]| {
+        kinds.iter().max_by_key(|kind| kinds.iter().filter(|other| other == kind).count()).cloned()
+    };
+    callers.iter().map(|(caller, kinds)| format!("{caller} {}", commonest(kinds).unwrap())).collect()
 }
 
 #[test]

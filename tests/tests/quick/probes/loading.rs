@@ -98,3 +98,25 @@ fn check_lists_what_a_probe_would_match_in_a_jar() {
     assert!(!listed.contains("JdbcResultSet.close()"), "{listed}");
     check("missing.jar".into()).output().log_with("cannot read missing.jar");
 }
+
+#[test]
+fn probes_are_attached_stopped_and_attached_again() {
+    let mut jvm = Java::new("app.Serve")
+        .option("-Xcheck:jni")
+        .plugin("call-cost")
+        .file("echo.wasm", echo("params[0]", &[]))
+        .ready();
+    let options =
+        "reporter=file,outputDir=records,shutdownTimeout=60s,probe=files,probe=echo,plugins.echo.path=";
+    jvm.command(&["attach", &format!("{options}missing.wasm")]).output().refused("probe echo is refused");
+    for line in ["one", "two"] {
+        jvm.command(&["attach", &format!("{options}{}", jvm.folder().join("echo.wasm").display())]).run();
+        call(&mut jvm, line);
+        jvm.command(&["stop"]).run();
+        jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+        call(&mut jvm, "unseen");
+    }
+    let run = jvm.finish().success();
+    assert_eq!(run.stdout, "ready\none\nunseen\ntwo\nunseen\n");
+    assert_eq!(run.records().payloads("echo", "count"), counts(&[("one", 1), ("two", 1)]));
+}

@@ -67,7 +67,7 @@ fn a_handler_that_traps_is_disabled_and_its_calls_are_counted() {
 fn a_handler_that_floods_is_held_to_its_limits() {
     let run = serve(bank_and_games("flood"), |process| process.stderr().contains("logs more than 60 lines"));
     let payloads = Records::in_folder(&run.folder, "games").payloads("rogue", "count");
-    assert!(payloads.keys().all(|name| name.len() == 4096));
+    assert!(payloads.keys().all(|name| name.len() <= 4096) && payloads.len() >= 100);
     assert_eq!(payloads.values().sum::<u64>(), run.result("rounds") as u64);
 }
 

@@ -11,12 +11,14 @@ use sandweft_model::record::RecordKind;
 use sandweft_report::Recording;
 
 use self::frames::HotFrames;
-use crate::records::types::{AgentStatus, CpuAndMemory, MethodMetric};
+use crate::records::types::{AgentStatus, CpuAndMemory, MethodMetric, ProbeHotSpot};
 use crate::records::{self, Record};
 
 #[derive(Default)]
 pub struct Summary {
     methods: HashMap<String, Method>,
+    /// By probe, type and payload.
+    payloads: HashMap<String, Method>,
     frames: HotFrames,
     /// By `processUuid`: a script may start several.
     jvms: BTreeMap<String, Jvm>,
@@ -59,6 +61,7 @@ impl Summary {
     fn add(&mut self, record: &Record) -> serde_json::Result<()> {
         match record.kind {
             RecordKind::MethodDuration => self.add_duration(&record.parse()?),
+            RecordKind::ProbeHotSpot => self.add_hot_spot(&record.parse()?),
             RecordKind::Stacktrace => self.frames.add(&record.parse()?),
             RecordKind::CpuAndMemory => {
                 let reading: CpuAndMemory = record.parse()?;
@@ -79,6 +82,15 @@ impl Summary {
             _ => {}
         }
         Ok(())
+    }
+
+    fn add_hot_spot(&mut self, spot: &ProbeHotSpot) {
+        let source = format!("{} {}", &*spot.probe, &*spot.kind);
+        let payload = self.payloads.entry(format!("{}: {}", source.trim_end(), &*spot.payload)).or_default();
+        payload.calls += spot.count;
+        payload.errors += spot.errors;
+        payload.total += spot.total_millis;
+        payload.longest = payload.longest.max(spot.max_millis);
     }
 
     fn add_duration(&mut self, metric: &MethodMetric) {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use sandweft_model::Config;
 use sandweft_model::problem::Printable;
 
-use super::{Jvm, Summary};
+use super::{Jvm, Method, Summary};
 use crate::records::types::AgentStatus;
 use crate::terminal::{bytes, count_of, grouped, millis};
 
@@ -28,8 +29,14 @@ impl Summary {
         let heading = format!("sandweft: summary of {}", millis(elapsed.as_secs_f64() * 1e3));
         let mut ending = self.losses();
         ending.push(format!("Records are in {folder}"));
-        let sections =
-            [vec![heading], self.slowest_methods(config), self.hottest_frames(), self.resources(), ending];
+        let sections = [
+            vec![heading],
+            self.slowest_methods(config),
+            self.slowest_payloads(),
+            self.hottest_frames(),
+            self.resources(),
+            ending,
+        ];
         let lines = sections
             .into_iter()
             .filter(|lines| !lines.is_empty())
@@ -46,25 +53,14 @@ impl Summary {
         if self.methods.is_empty() {
             return vec!["Slowest methods: no call that durationProfiling matches came to an end".into()];
         }
-        let mut methods: Vec<_> = self.methods.iter().collect();
-        methods.sort_unstable_by(|(a_name, a), (b_name, b)| {
-            b.total.total_cmp(&a.total).then(a_name.cmp(b_name))
-        });
-        let row = |[total, calls, mean, longest, threw, name]: [&str; 6]| {
-            format!("{total:>9} {calls:>13} {mean:>9} {longest:>9} {threw:>7}  {name}")
-        };
-        let mut lines = vec![
-            "Slowest methods, callees included".into(),
-            row(["total", "calls", "mean", "max", "threw", "method"]),
-        ];
-        lines.extend(methods.iter().take(MOST_METHODS).map(|(name, method)| {
-            let [total, mean, longest] =
-                [method.total, method.total / method.calls.max(1.0), method.longest].map(millis);
-            let [calls, threw] = [method.calls, method.errors].map(|count| grouped(count as u64));
-            row([&total, &calls, &mean, &longest, &threw, name])
-        }));
-        lines.extend(remainder(methods.len(), MOST_METHODS));
-        lines
+        ranked(&self.methods, "Slowest methods, callees included", ["threw", "method"])
+    }
+
+    fn slowest_payloads(&self) -> Vec<String> {
+        match self.payloads.is_empty() {
+            true => Vec::new(),
+            false => ranked(&self.payloads, "Slowest operations that probes saw", ["failed", "payload"]),
+        }
     }
 
     fn hottest_frames(&self) -> Vec<String> {
@@ -143,6 +139,23 @@ impl Jvm {
             cpu.into_iter().chain([memory, format!("GC:     {gc}")]).map(|line| format!("{indent}{line}"));
         named.then(|| format!("JVM {}", latest.name)).into_iter().chain(lines).collect()
     }
+}
+
+fn ranked(methods: &HashMap<String, Method>, heading: &str, [errors, name]: [&str; 2]) -> Vec<String> {
+    let mut methods: Vec<_> = methods.iter().collect();
+    methods.sort_unstable_by(|(a_name, a), (b_name, b)| b.total.total_cmp(&a.total).then(a_name.cmp(b_name)));
+    let row = |[total, calls, mean, longest, threw, name]: [&str; 6]| {
+        format!("{total:>9} {calls:>13} {mean:>9} {longest:>9} {threw:>7}  {name}")
+    };
+    let mut lines = vec![heading.into(), row(["total", "calls", "mean", "max", errors, name])];
+    lines.extend(methods.iter().take(MOST_METHODS).map(|(name, method)| {
+        let [total, mean, longest] =
+            [method.total, method.total / method.calls.max(1.0), method.longest].map(millis);
+        let [calls, threw] = [method.calls, method.errors].map(|count| grouped(count as u64));
+        row([&total, &calls, &mean, &longest, &threw, name])
+    }));
+    lines.extend(remainder(methods.len(), MOST_METHODS));
+    lines
 }
 
 fn remainder(count: usize, shown: usize) -> Option<String> {
