@@ -1,13 +1,11 @@
 //! The end-to-end tests that only `make test-all` runs: real input and real servers.
 
 mod containers;
+mod diagnosis;
 mod hot_methods;
 mod other_languages;
 mod page;
 mod probes;
-mod diagnosis;
-mod hot_methods;
-mod other_languages;
 mod real_input;
 mod servers;
 mod wasi;
