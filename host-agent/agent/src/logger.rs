@@ -2,14 +2,17 @@
 
 use std::io::Write;
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 const WINDOW: Duration = Duration::from_secs(10);
 const LINES_PER_WINDOW: u32 = 200;
 const MAX_LINE_BYTES: usize = 4000;
+const STDERR_PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
 
 struct Logger(Mutex<Window>);
 
@@ -61,6 +64,10 @@ impl Log for Logger {
             return;
         }
         let Some(held_back) = self.0.lock().admit(Instant::now()) else { return };
+        if !stderr_has_room() {
+            self.0.lock().held_back += held_back + 1;
+            return;
+        }
         let mut text = String::new();
         if held_back > 0 {
             text += &line(Level::Warn, &format!("{held_back} more messages were left out"));
@@ -70,6 +77,17 @@ impl Log for Logger {
     }
 
     fn flush(&self) {}
+}
+
+/// A pipe that nobody reads must hold up neither the reports nor the JVM's exit. It is waited for once.
+fn stderr_has_room() -> bool {
+    static IS_STALLED: AtomicBool = AtomicBool::new(false);
+    let patience = if IS_STALLED.load(Relaxed) { Timespec::default() } else { STDERR_PATIENCE };
+    let stderr = std::io::stderr();
+    let ask = || poll(&mut [PollFd::new(&stderr, PollFlags::OUT)], Some(&patience));
+    let is_stalled = rustix::io::retry_on_intr(ask) == Ok(0);
+    IS_STALLED.store(is_stalled, Relaxed);
+    !is_stalled
 }
 
 /// Messages quote class names and plugins' words, so control characters are spelt out.

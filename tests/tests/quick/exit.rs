@@ -2,7 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use sandweft_tests::{Java, Jdk, Loading, Output, Process, Signal, jdks};
+use sandweft_tests::{Cmd, Java, Jdk, Loading, Output, Process, Signal, jdks};
 
 fn serve_one(java: Java, request: &str) -> Process {
     let mut process = java.profile("durationProfiling=app.Serve.handle").start();
@@ -74,4 +74,15 @@ fn a_last_report_that_misses_the_deadline_is_not_lost_in_silence() {
     let flood = Java::new("app.Flood").args(["100000", "0"]);
     let run = flood.profile("argumentProfiling=app.Flood.take.1,shutdownTimeout=1ms").run();
     assert!(run.logs().iter().any(|line| line.contains("lost")));
+}
+
+#[test]
+fn a_full_stderr_that_nobody_reads_holds_up_neither_the_records_nor_the_exit() {
+    let hello = Java::new("workload.Hello").profile("durationProfiling=no.Such.method");
+    let script = r#"mkfifo pipe && exec 3<> pipe
+        dd if=/dev/zero of=pipe bs=4096 oflag=nonblock
+        exec "$@" 2> pipe"#;
+    let run = Cmd::new("sh").args(["-c", script, "sh"]).args(hello.command_line()).run();
+    assert_eq!(run.stdout, "hello\n");
+    assert_eq!(run.records().last("AgentStatus")["final"], true);
 }
