@@ -112,6 +112,15 @@ fn new_options_apply_and_nothing_is_doubled_or_lost() {
 }
 
 #[test]
+fn a_stop_that_gives_up_on_a_long_report_still_ends_the_reports() {
+    let options = "metricInterval=50,shutdownTimeout=1ms,argumentProfiling=workload.Distinct.take.1,\
+        enableRolling=true,rollingSize=1mb";
+    let mut jvm = Java::new("workload.Distinct").args(["100000", "50000", "20"]).profile(options).start();
+    jvm.wait_until("a report", |jvm| jvm.folder().join("records/MethodArgument.json").exists());
+    stop(&mut jvm);
+}
+
+#[test]
 fn an_agent_loaded_at_launch_takes_commands() {
     for jdk in jdks() {
         for loading in Loading::BOTH {

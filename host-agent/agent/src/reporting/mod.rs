@@ -103,6 +103,7 @@ impl Schedule {
         let mut due = Instant::now();
         let mut reading = channel::never();
         let mut is_asking = false;
+        let mut new_settings = inbox.new_settings.clone();
         loop {
             let wake_at = if is_asking { due + JVM_PATIENCE } else { due };
             let mut ready = None;
@@ -113,10 +114,13 @@ impl Schedule {
                 } else {
                     (reading, is_asking) = (self.interval.ask_jvm(&self.settings.config), true);
                 },
-                recv(inbox.new_settings) -> settings => if let Ok(settings) = settings {
+                recv(new_settings) -> settings => if let Ok(settings) = settings {
                     due = due.min(Instant::now() + settings.config.metric_interval);
                     self.interval.identify(&settings.config);
                     (self.settings, self.configured_at) = (settings, Instant::now());
+                } else {
+                    // A `stop` gave up waiting. A closed channel is always ready, and would hide the order to finish.
+                    new_settings = channel::never();
                 },
                 recv(inbox.finishing) -> finish => return finish.into_iter().for_each(|finish| self.finish(&finish)),
                 recv(inbox.drain_requests) -> _ => contain(|| self.interval.drain()).unwrap_or_default(),
