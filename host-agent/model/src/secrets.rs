@@ -12,10 +12,12 @@ const SECRET_PARTS: &[&str] = &[
     "accountkey",
     "apikey",
     "authorization",
+    "azuresas",
     "connectionstring",
     "credential",
     "jaasconfig",
     "keypass",
+    "passcode",
     "passphrase",
     "passwd",
     "password",
@@ -30,20 +32,24 @@ const SECRET_PARTS: &[&str] = &[
 /// These are too short or common to look for inside other words, so they count only as a key's last word.
 const SECRET_ENDINGS: &[&str] = &[
     "auth",
+    "bearer",
     "cookie",
     "creds",
     "dsn",
     "header",
     "headers",
-    "key",
-    "pass",
+    "jwt",
     "pin",
+    "psk",
     "pw",
-    "pwd",
     "sas",
     "sig",
     "signature",
 ];
+
+/// These also count at the end of a last word, as in `dbpass`, unless that is an ordinary word.
+const SECRET_SUFFIXES: &[&str] = &["key", "pass", "pwd"];
+const ORDINARY_WORDS: &[&str] = &["bypass", "compass", "hotkey", "monkey", "turkey"];
 
 /// How far past a URL's scheme a password that holds `/` is looked for.
 const MAX_ODD_USER_INFO: usize = 256;
@@ -53,8 +59,10 @@ pub fn is_secret_key(key: &str) -> bool {
     let key = key.strip_prefix("-D").unwrap_or(key);
     let letters: String =
         key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    let word = last_word(key).to_ascii_lowercase();
     SECRET_PARTS.iter().any(|part| letters.contains(part))
-        || SECRET_ENDINGS.iter().any(|ending| last_word(key).eq_ignore_ascii_case(ending))
+        || SECRET_ENDINGS.contains(&&*word)
+        || SECRET_SUFFIXES.iter().any(|suffix| word.ends_with(suffix)) && !ORDINARY_WORDS.contains(&&*word)
 }
 
 /// The last word of `a.b_c`, `a-b` or `camelCase`.
@@ -116,7 +124,7 @@ fn secret_after(text: &str, floor: usize, at: usize) -> Option<Range<usize>> {
     if sign == b':' && after.starts_with("//") {
         return user_info(text, at + 3);
     }
-    if sign == b':' && before.ends_with("oracle:thin") {
+    if sign == b':' && ["oracle:thin", "oracle:oci", "oracle:oci8"].iter().any(|url| before.ends_with(url)) {
         return oracle_password(text, at + 1);
     }
     let padded = if sign == b' ' { before } else { before.trim_end_matches([' ', '"', '\'', '\\', ']']) };
