@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use sandweft_model::record::{Batch, PluginHealth};
+use sandweft_model::record::{Batch, PluginHealth, RecordKind};
 use sandweft_model::{Config, Problem};
 
 pub(crate) use self::guest::rehearse;
@@ -32,6 +32,8 @@ pub struct Reporters {
 struct Roster {
     active: Vec<Arc<Mailbox>>,
     retiring: Vec<Arc<Mailbox>>,
+    /// ProcessInfo is made once, so it is kept for the reporters that a reload adds.
+    process_info: Vec<Arc<Batch>>,
     is_closed: bool,
 }
 
@@ -59,9 +61,12 @@ impl Reporters {
 
     /// Queues a batch for every reporter that may see it. It never waits for one.
     pub fn submit(&self, batch: Arc<Batch>) {
-        let roster = lock(&self.roster);
+        let mut roster = lock(&self.roster);
         if batch.count > 0 && !roster.is_closed {
             roster.active.iter().for_each(|mailbox| mailbox.submit(&batch));
+            if batch.kind == RecordKind::ProcessInfo {
+                roster.process_info.push(batch);
+            }
         }
     }
 
@@ -106,7 +111,7 @@ impl Reporters {
         if !problems.is_empty() {
             return Err(problems);
         }
-        let Roster { active, retiring, .. } = &mut *roster;
+        let Roster { active, retiring, process_info, .. } = &mut *roster;
         retiring.retain(|mailbox| !mailbox.state().is_finished);
         for mailbox in active.drain(..).filter(|old| !config.reporters.contains(&old.state().spec.name)) {
             mailbox.close_by(Instant::now() + RETIREMENT);
@@ -121,6 +126,7 @@ impl Reporters {
             Change::Add(plugin) => {
                 let name = plugin.spec.name.clone();
                 spawn(plugin.spec.clone(), || Ok(plugin))
+                    .inspect(|mailbox| process_info.iter().for_each(|batch| mailbox.submit(batch)))
                     .inspect_err(|error| log_failed_start(&name, error))
                     .ok()
             }

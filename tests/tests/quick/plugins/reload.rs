@@ -110,3 +110,14 @@ fn reporters_and_rules_come_and_go() {
     assert_eq!(run.records().arguments("app.Serve.handle")["arg.1.tea"], 1);
     assert_eq!(run.folder.read("spool/first-MethodDuration.json").matches("duration.count").count(), 1);
 }
+
+#[test]
+fn a_reporter_that_comes_late_is_told_of_the_process_and_the_others_not_again() {
+    let java = java(&Folder::new(), "tag: alone\n").file("guest.wasm", component("unruly"));
+    let mut sandboxed = Sandboxed::start(java);
+    let config = Sandboxed::config("options: {does: copy}, allow: {write: [spool], records: [ProcessInfo]}");
+    change(&mut sandboxed, "agent.yaml", config, IN_FORCE);
+    let run = sandboxed.finish();
+    assert_eq!(run.folder.read("spool/first-ProcessInfo.json"), run.folder.read("records/ProcessInfo.json"));
+    assert_eq!(run.records().all("ProcessInfo").len(), 1);
+}
