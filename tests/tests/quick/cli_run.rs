@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 
-use sandweft_tests::{Cmd, Folder, Java, Jdk, Output, Records, Signal, cli, jdks, tools};
+use sandweft_tests::{Cmd, Folder, Java, Jdk, Output, Records, Signal, Value, cli, jdks, tools};
 
 fn run(flags: &[&str], command: impl IntoIterator<Item = impl Into<OsString>>) -> Cmd {
     cli(["run"]).args(flags).arg("--").args(command.into_iter().map(Into::<OsString>::into))
@@ -35,7 +35,22 @@ fn with_nothing_set_it_samples_into_a_folder_and_sums_up() {
     ] {
         assert!(output.stderr.contains(text), "no {text:?} in the summary");
     }
-    assert!(!output.stderr.contains("Incomplete") && !output.stderr.contains("Dropped"));
+    assert!(["Incomplete", "Dropped", "Partial"].iter().all(|loss| !output.stderr.contains(loss)));
+}
+
+#[test]
+fn a_long_run_keeps_its_folder_bounded_and_says_what_the_summary_lacks() {
+    let flags = ["--set", "metricInterval=50", "--set", "rollingSize=1kb", "--set", "rollingCount=1"];
+    let mut process = run(&flags, java("app.Serve")).start();
+    process.wait_until("many records", |process| {
+        let status = std::fs::read_to_string(process.folder().join("sandweft-out/AgentStatus.json"));
+        let delivered = |line| serde_json::from_str::<Value>(line).ok()?["plugins"][0]["delivered"].as_u64();
+        status.unwrap_or_default().lines().filter_map(delivered).any(|count| count > 150)
+    });
+    let output = process.finish().success();
+    let names = output.folder.list("sandweft-out");
+    assert_eq!(names.iter().filter(|name| name.starts_with("CpuAndMemory")).count(), 2);
+    summary_line(&output, "Partial: rolling has removed");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::pair::Pair;
 
 const DEFAULTS: &[(&str, &str)] = &[
     ("outputDir", "sandweft-out"),
+    ("enableRolling", "true"),
     ("metricInterval", "1s"),
     ("sampleInterval", "10"),
     ("ioProfiling", "true"),

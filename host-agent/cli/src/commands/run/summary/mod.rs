@@ -22,6 +22,7 @@ pub struct Summary {
     frames: HotFrames,
     /// By `processUuid`: a script may start several.
     jvms: BTreeMap<String, Jvm>,
+    records_read: u64,
 }
 
 /// Times are milliseconds.
@@ -49,12 +50,22 @@ impl Summary {
             if of_this_run.find(record.json.as_bytes()).is_none() {
                 return Ok(());
             }
+            summary.records_read += 1;
             recording.add(record.kind, record.json)?;
             summary.add(&record)
         })?;
         outcome.warning().into_iter().for_each(crate::terminal::say);
-        recording.set_unreadable(outcome.warning());
+        let rolled_away =
+            summary.has_rolled_away().then(|| "found that rolling has removed the oldest records".into());
+        recording.set_unreadable(rolled_away.or(outcome.warning()));
         Ok((summary, recording))
+    }
+
+    /// Whether the folder holds fewer of this run's records than were written to it.
+    fn has_rolled_away(&self) -> bool {
+        let plugins = self.jvms.values().flat_map(|jvm| &jvm.status).flat_map(|status| &status.plugins);
+        let written = plugins.filter(|plugin| plugin.name == "file").map(|plugin| plugin.delivered);
+        self.records_read < written.sum()
     }
 
     /// Rolled files are read in no set order, so "latest" goes by each record's own time.

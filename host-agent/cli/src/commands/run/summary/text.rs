@@ -105,6 +105,12 @@ impl Summary {
         if let skipped @ 1.. = sum(|status| status.skipped_methods) {
             lines.push(format!("Skipped: {} could not be woven", count_of(skipped, "matching method")));
         }
+        if self.has_rolled_away() {
+            lines.push(
+                "Partial: rolling has removed the oldest records; raise rollingCount, or set enableRolling=false"
+                    .into(),
+            );
+        }
         let unfinished = self.jvms.len() - statuses().filter(|status| status.is_final).count();
         if unfinished > 0 {
             let jvms = count_of(unfinished as u64, "JVM");
