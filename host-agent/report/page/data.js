@@ -71,7 +71,7 @@
  *
  * @typedef {object} Probes
  * @property {HotSpot[]} hotSpots
- * @property {{ path: string, read: number, written: number, calls: number, total: number }[]} files
+ * @property {{ busiest: { path: string, read: number, written: number, calls: number, total: number }[] }} files
  * @property {ControlObject[]} objects
  * @property {ProbeEvent[]} events
  * @property {{ probe: string, name: string, unit: string | null, lines: { name: string | null, jvm: number, points: Point[] }[] }[]} telemetry

@@ -94,7 +94,10 @@ export class FlameGraph {
       if (!row.length) break;
     }
     this.#track.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    this.element.style.height = this.#canvas.style.height = `${Math.min(this.#rows.length, MOST_ROWS_IN_VIEW) * ROW_HEIGHT}px`;
+    // A deep sliver, as of class loading, is worth scrolling to but not an empty screen.
+    const solid = this.#rows.filter((row) => row.reduce((sum, box) => sum + box.width, 0) >= 0.02).length;
+    const inView = Math.min(solid + 2, this.#rows.length, MOST_ROWS_IN_VIEW);
+    this.element.style.height = this.#canvas.style.height = `${inView * ROW_HEIGHT}px`;
     this.#pointed = null;
     this.#onZoom(target.parent && target.branch);
     this.#paint();

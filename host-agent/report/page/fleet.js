@@ -71,7 +71,8 @@ export function stageSection({ jvms, stages }) {
 }
 
 /** @param {Run} run */
-export function fileSection({ probes: { files } }) {
+export function fileSection({ probes }) {
+  const files = probes.files.busiest;
   if (!files.length) return null;
   /** @param {{ path: string }} file */
   const name = ({ path }) => {

@@ -49,7 +49,10 @@ export function profileView(profiles, jvms, baseline = null) {
    */
   function filtered(source, jvmNames) {
     const [inJvm, inThread, inState, inSplit] = [chosen(jvm, jvmNames), chosen(thread, source.threads), chosen(state, source.states), chosen(split, source.splits)];
-    return new CallTree(source, (entry) => inJvm[entry[1]] && inThread[entry[2]] && inState[entry[3]] && inSplit[entry[4]] && (idle.checked || !entry[5]));
+    // Outside Spark, a baseline's JVMs have other names.
+    if (!inJvm.includes(true)) inJvm.fill(true);
+    const isChosen = (/** @type {Entry} */ entry) => inJvm[entry[1]] && inThread[entry[2]] && inState[entry[3]] && inSplit[entry[4]];
+    return new CallTree(source, (entry) => isChosen(entry) && (idle.checked || !entry[5]));
   }
 
   function refresh() {

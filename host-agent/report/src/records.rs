@@ -89,6 +89,7 @@ pub struct ProcessInfo {
     pub epoch_millis: u64,
     pub cmdline: String,
     pub app_class: Option<String>,
+    pub xmx_bytes: Option<f64>,
     pub memory_limit_bytes: Option<f64>,
     pub cpu_quota: Option<f64>,
 }

@@ -8,4 +8,5 @@ mod page;
 mod probes;
 mod real_input;
 mod servers;
+mod spark;
 mod wasi;

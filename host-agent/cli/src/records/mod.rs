@@ -2,10 +2,12 @@
 //!
 //! Reading streams, so memory does not grow with the input, and only the wanted types are parsed.
 
+mod kafka;
 mod lines;
 mod sources;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 use anyhow::Context;
@@ -14,6 +16,7 @@ use sandweft_model::record::RecordKind;
 pub use sandweft_report::records as types;
 use serde::Deserialize;
 
+pub use self::kafka::Topics;
 use self::lines::{Line, Lines};
 pub use self::sources::{Source, find, written_to};
 use crate::terminal::count_of;
@@ -50,7 +53,7 @@ impl Outcome {
         Some(format!("skipped {}: {which}{first}", count_of(self.skipped, "line")))
     }
 
-    fn skip(&mut self, source: &Source, line: u64, reason: impl FnOnce() -> String) {
+    fn skip(&mut self, source: &impl Display, line: u64, reason: impl FnOnce() -> String) {
         self.skipped += 1;
         self.first_skipped.get_or_insert_with(|| format!("{source}:{line}, {}", reason()));
     }

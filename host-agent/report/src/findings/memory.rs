@@ -120,7 +120,7 @@ fn heap(run: &Run, group: &[&Jvm]) -> Option<Finding> {
             let caveat =
                 if jvm.identity.is("executor") { ", though tasks would spill to disk sooner" } else { "" };
             (
-                Level::Advice,
+                if jvm.heap_was_chosen { Level::Advice } else { Level::Fact },
                 "is larger than this run needed",
                 format!("{held} {setting} would leave ample room{caveat}."),
             )

@@ -3,7 +3,7 @@
 use super::{Finding, Level, code};
 use crate::figures::{bytes, count_of, duration, percent};
 use crate::frames::{is_runtime, short};
-use crate::probes::HotSpot;
+use crate::probes::{Files, HotSpot};
 use crate::run::Run;
 
 const MOST_PROBES: usize = 2;
@@ -15,7 +15,7 @@ pub fn findings(run: &Run) -> Vec<Finding> {
             tops.push(spot);
         }
     }
-    leaks(run).into_iter().chain(tops.into_iter().map(|spot| hot_spot(run, spot))).chain(files(run)).collect()
+    leaks(run).into_iter().chain(tops.into_iter().map(hot_spot)).chain(files(run)).collect()
 }
 
 fn leaks(run: &Run) -> Option<Finding> {
@@ -33,11 +33,9 @@ fn leaks(run: &Run) -> Option<Finding> {
     Some(Finding::new(Level::Problem, "Probes", "probes", title, detail + "."))
 }
 
-fn hot_spot(run: &Run, spot: &HotSpot) -> Finding {
-    let all: f64 =
-        run.probes.hot_spots.iter().filter(|other| other.probe == spot.probe).map(|other| other.total).sum();
+fn hot_spot(spot: &HotSpot) -> Finding {
     let title =
-        format!("{} of {} time is {}", percent(spot.total / all), code(&spot.probe), code(&spot.payload));
+        format!("{} of {} time is {}", percent(spot.share), code(&spot.probe), code(&spot.payload));
     let mut detail = format!(
         "{} took {}, and the longest {}.",
         count_of(spot.calls as u64, "call"),
@@ -53,13 +51,11 @@ fn hot_spot(run: &Run, spot: &HotSpot) -> Finding {
 }
 
 fn files(run: &Run) -> Option<Finding> {
-    let files = &run.probes.files;
-    let (read, written) =
-        files.iter().fold((0.0, 0.0), |(read, written), file| (read + file.read, written + file.written));
-    let top = files.first()?;
+    let Files { count, read, written, ref busiest } = run.probes.files;
+    let top = busiest.first()?;
     let title = format!(
         "{} had {} written and {} read",
-        count_of(files.len() as u64, "file"),
+        count_of(count, "file"),
         bytes(written),
         bytes(read)
     );

@@ -29,6 +29,7 @@ pub struct Readings {
     written: Series,
     threads: Series,
     heap_max: Option<f64>,
+    heap_was_chosen: bool,
     peak_resident: Option<f64>,
     peak_after_pause: Option<f64>,
     peak_survivors: Option<f64>,
@@ -68,6 +69,9 @@ pub struct Jvm {
     pub longest_pause: Option<f64>,
     pub explicit_gc: f64,
     pub heap_max: Option<f64>,
+    /// Whether that is by `-Xmx` rather than by default.
+    #[serde(skip)]
+    pub heap_was_chosen: bool,
     pub heap_peak: Option<f64>,
     /// The most that any collection left.
     pub heap_after_gc: Option<f64>,
@@ -122,6 +126,7 @@ impl Default for Readings {
             written: counter(),
             threads: gauge(),
             heap_max: None,
+heap_was_chosen: false,
             peak_resident: None,
             peak_after_pause: None,
             peak_survivors: None,
@@ -145,6 +150,7 @@ impl Readings {
     pub fn add_process(&mut self, info: &ProcessInfo) {
         self.program = info.app_class.clone().or(self.program.take()).or_else(|| program::of(&info.cmdline));
         self.memory_limit = info.memory_limit_bytes;
+        self.heap_was_chosen = info.xmx_bytes.is_some();
         self.cpu_quota = info.cpu_quota;
     }
 
@@ -228,6 +234,7 @@ impl Readings {
             longest_pause: self.pause_millis.highest(),
             explicit_gc: self.explicit_gc_millis,
             heap_max: self.heap_max,
+heap_was_chosen: self.heap_was_chosen,
             heap_peak: self.heap_used.highest(),
             heap_after_gc: self.peak_after_pause.or(self.peak_survivors),
             heap_floor: after_gc.late_floor(),

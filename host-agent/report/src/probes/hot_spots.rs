@@ -28,6 +28,9 @@ pub struct HotSpot {
     pub errors: f64,
     pub bytes: f64,
     pub total: f64,
+    /// Of its probe's time.
+    #[serde(skip)]
+    pub share: f64,
     pub longest: f64,
     pub worst_p99: f64,
     /// Those with the most time.
@@ -51,6 +54,15 @@ pub struct File {
     pub written: f64,
     pub calls: f64,
     pub total: f64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Files {
+    pub count: u64,
+    pub read: f64,
+    pub written: f64,
+    /// Those that moved the most bytes.
+    pub busiest: Vec<File>,
 }
 
 #[derive(Default)]
@@ -96,7 +108,7 @@ impl HotSpots {
         }
     }
 
-    pub fn finish(self) -> (Vec<HotSpot>, Vec<File>) {
+    pub fn finish(self) -> (Vec<HotSpot>, Files) {
         let mut spots: Vec<_> = (self.spots.into_parts())
             .map(|(mut key, spot)| HotSpot {
                 probe: key.remove(0),
@@ -115,18 +127,20 @@ impl HotSpots {
                 parts.push(part);
             }
         }
-        let files = FILE_PROBES.iter().map(|probe| files(&spots, probe)).find(|files| !files.is_empty());
+        let files = FILE_PROBES.iter().map(|probe| files(&spots, probe)).find(|files| files.count > 0);
+        let mut probes = BTreeMap::<String, (f64, usize)>::new();
+        spots.iter().for_each(|spot| probes.entry(spot.probe.clone()).or_default().0 += spot.total);
         let mut spots = heaviest(spots, usize::MAX, |spot| spot.total);
-        let mut rows = BTreeMap::<String, usize>::new();
-        spots.retain(|spot| {
-            *rows.entry(spot.probe.clone()).and_modify(|rows| *rows += 1).or_insert(1) <= MOST_ROWS
+        spots.retain_mut(|spot| {
+            let (total, rows) = probes.get_mut(&spot.probe).expect("each was added above");
+            (spot.share, *rows) = (spot.total / *total, *rows + 1);
+            *rows <= MOST_ROWS
         });
         (spots, files.unwrap_or_default())
     }
 }
 
-/// Those that moved the most bytes.
-fn files(spots: &[HotSpot], probe: &str) -> Vec<File> {
+fn files(spots: &[HotSpot], probe: &str) -> Files {
     let mut files = BTreeMap::<&str, File>::new();
     for spot in spots.iter().filter(|spot| spot.probe == probe) {
         let file = files.entry(&spot.payload).or_default();
@@ -135,5 +149,11 @@ fn files(spots: &[HotSpot], probe: &str) -> Vec<File> {
         file.total += spot.total;
     }
     let files = files.into_iter().map(|(path, file)| File { path: path.into(), ..file });
-    heaviest(files.filter(|file| file.read + file.written > 0.0), MOST_ROWS, |file| file.read + file.written)
+    let files: Vec<_> = files.filter(|file| file.read + file.written > 0.0).collect();
+    Files {
+        count: files.len() as u64,
+        read: files.iter().map(|file| file.read).sum(),
+        written: files.iter().map(|file| file.written).sum(),
+        busiest: heaviest(files, MOST_ROWS, |file| file.read + file.written),
+    }
 }

@@ -7,7 +7,7 @@ mod telemetry;
 use serde::Serialize;
 
 use self::hot_spots::HotSpots;
-pub use self::hot_spots::{File, HotSpot};
+pub use self::hot_spots::{Files, HotSpot};
 use self::objects::Objects;
 use self::telemetry::{Graph, Telemetry};
 use crate::names::heaviest;
@@ -27,7 +27,7 @@ pub struct Probing {
 #[serde(rename_all = "camelCase")]
 pub struct Probes {
     pub hot_spots: Vec<HotSpot>,
-    pub files: Vec<File>,
+    pub files: Files,
     /// Leaked ones first, then the busiest.
     pub objects: Vec<ControlObject>,
     pub leaked: u64,

@@ -10,13 +10,14 @@ use sandweft_report::{Recording, Run};
 use serde::Deserialize;
 
 use super::progress::Progress;
-use crate::records::{self, Record, Source};
+use crate::records::{self, Record, Source, Topics};
 use crate::terminal::say;
 
 const MOST_APPS_NAMED: usize = 10;
 
 pub enum Input {
     Files(Vec<Source>),
+    Kafka(Topics),
 }
 
 #[derive(Deserialize)]
@@ -32,6 +33,7 @@ impl Input {
     pub fn files(&self) -> &[Source] {
         match self {
             Self::Files(sources) => sources,
+            Self::Kafka(_) => &[],
         }
     }
 
@@ -91,6 +93,7 @@ impl Input {
         };
         match self {
             Self::Files(sources) => Ok(records::read(sources, wanted, visit)?.warning()),
+            Self::Kafka(topics) => Ok(topics.read(wanted, visit)?.warning()),
         }
     }
 }

@@ -7,20 +7,23 @@ use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
+use sandweft_model::units::parse_duration;
 use sandweft_report::Report;
 
 use self::input::Input;
-use crate::records;
+use crate::records::{self, Topics};
 use crate::terminal::say;
 
 /// Write one HTML page that explains a JVM or a whole Spark job
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sandweft report sandweft-out -o report.html")]
+#[command(after_help = "Examples:\n  sandweft report sandweft-out -o report.html\n  \
+    sandweft report --kafka broker:9092 --topic-prefix profiler_ --app application_17_0003")]
 pub struct Args {
     /// Output folders, record files or console logs, gzipped or not; `-` is stdin
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "kafka", conflicts_with = "kafka", value_name = "PATH")]
     paths: Vec<PathBuf>,
 
     /// The page to write
@@ -34,11 +37,28 @@ pub struct Args {
     /// Keep only the JVMs of this Spark application
     #[arg(long, value_name = "APP_ID")]
     app: Option<String>,
+
+    /// Read the kafka reporter's topics from these brokers
+    #[arg(long, value_name = "HOST:PORT", value_delimiter = ',')]
+    kafka: Vec<String>,
+
+    /// The agent's topicPrefix
+    #[arg(long, value_name = "PREFIX", requires = "kafka")]
+    topic_prefix: Option<String>,
+
+    /// Read only the messages of this last while, such as 2h
+    #[arg(long, value_name = "DURATION", requires = "kafka", value_parser = parse_duration)]
+    since: Option<Duration>,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let input = Input::Files(records::find(&self.paths)?);
+        let (input, origin) = if self.kafka.is_empty() {
+            (Input::Files(records::find(&self.paths)?), listed(&self.paths))
+        } else {
+            let prefix = self.topic_prefix.as_deref().unwrap_or_default();
+            (Input::Kafka(Topics::find(&self.kafka, prefix, self.since)?), self.kafka.join(","))
+        };
         let baseline = records::find(&self.baseline)?;
         self.check_output(input.files().iter().chain(&baseline))?;
         let baseline = match self.baseline.as_slice() {
@@ -47,7 +67,7 @@ impl Args {
                 Input::Files(baseline).read(None).with_context(|| format!("baseline {}", listed(paths)))?,
             ),
         };
-        let run = input.read(self.app.as_deref()).with_context(|| listed(&self.paths))?;
+        let run = input.read(self.app.as_deref()).context(origin)?;
         let report = Report::new(run, baseline);
         write(&report, &self.output)?;
         report.findings().iter().for_each(say);
