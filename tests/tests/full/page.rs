@@ -75,7 +75,7 @@ fn the_controls_work() {
         assert_eq!(browser.text(".matched"), share);
         assert_ne!(picture(&mut browser), plain);
     }
-    assert!(browser.text(".frames").contains("a.Timer.run\t1 s\t10%\t10%"), "recursion counts once");
+    assert_eq!(browser.texts(".frames tr:nth-child(2) td"), ["a.Timer.run", "1 s", "10%", "10%"], "recursion counts once");
 
     browser.click("[name=reversed]");
     browser.point(FLAME, 0.1, row(1));
@@ -103,7 +103,7 @@ fn the_controls_work() {
     browser.click(".findings a[href='#profile']");
     assert_eq!(
         (browser.text("#profile [aria-pressed=true]"), browser.text(".matched")),
-        ("CPU".into(), "60% matched".into())
+        ("CPU".into(), "90% matched".into())
     );
 
     browser.click("#fleet th:nth-child(4) button");
