@@ -48,7 +48,7 @@
  * @property {[number, number] | null} span
  * @property {"finished" | "killed" | "open" | "unknown"} ending
  * @property {{ verdict: "tooSmall" | "fits" | "tooLarge", heap: number, overhead: number } | null} advice
- * @property {{ plugins: Plugin[] } | null} status
+ * @property {{ plugins: Plugin[], probes: Plugin[] } | null} status
  * @property {Record<JvmChart, Point[]>} charts
  *
  * @typedef {{ name: string, state: string, delivered: number, dropped: number, restarts: number, lastError: string | null }} Plugin
@@ -74,7 +74,9 @@
  * @property {{ busiest: { path: string, read: number, written: number, calls: number, total: number }[] }} files
  * @property {ControlObject[]} objects
  * @property {ProbeEvent[]} events
- * @property {{ probe: string, name: string, unit: string | null, lines: { name: string | null, jvm: number, points: Point[] }[] }[]} telemetry
+ * @property {{ probe: string, name: string, unit: string | null, lines: TelemetryLine[] }[]} telemetry
+ *
+ * @typedef {{ name: string | null, isSparse: boolean, jvm: number, points: Point[] }} TelemetryLine
  *
  * @typedef {Timing & { probe: string, type: string, payload: string, bytes: number, splits: Part[], backTraces: Part[] }} HotSpot
  * @typedef {{ split: string, frames: string[], calls: number, total: number }} Part

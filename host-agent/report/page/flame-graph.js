@@ -176,9 +176,10 @@ function boxesBelow(parent, fullWidth) {
   /** @type {Box[]} */
   const boxes = [];
   let { left } = parent;
-  for (const branch of parent.branch.children()) {
+  const wide = parent.branch.children().filter((branch) => branch.total / fullWidth >= NARROWEST_SHARE);
+  // The JVM's own work has nothing below it, and would push the rest aside.
+  for (const branch of wide.sort((a, b) => Number(MARKER_FRAME.test(a.name)) - Number(MARKER_FRAME.test(b.name)))) {
     const width = branch.total / fullWidth;
-    if (width < NARROWEST_SHARE) break;
     boxes.push({ branch, before: earlier?.get(branch.name), parent, left, width });
     left += width;
   }

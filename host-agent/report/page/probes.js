@@ -22,7 +22,11 @@ export function probeSection({ probes: { hotSpots, telemetry, objects, events },
   function open(probe) {
     const isOwn = (/** @type {{ probe: string }} */ item) => item.probe === probe;
     const graphs = telemetry.filter(isOwn).map(({ name, unit, lines }) => {
-      const named = lines.map((line) => ({ name: [line.name, jvms.length > 1 && jvms[line.jvm].label].filter(Boolean).join(", ") || name, points: line.points }));
+      const named = lines.map((line) => ({
+        name: [line.name, jvms.length > 1 && jvms[line.jvm].label].filter(Boolean).join(", ") || name,
+        points: line.points,
+        style: line.isSparse ? /** @type {const} */ ("stems") : undefined,
+      }));
       return chart({ title: unit ? `${name} (${unit})` : name, span, format: decimal, lines: named });
     });
     tabs.forEach((tab, index) => (tab.ariaPressed = String(names[index] === probe)));

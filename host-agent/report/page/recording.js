@@ -8,7 +8,9 @@ import { table } from "./table.js";
 /** @param {Run} run */
 export function recordingSection({ counts, jvms, skippedMethods }) {
   const read = Object.entries(counts).map(([kind, count]) => `${whole(count)} ${kind}`);
-  const plugins = jvms.flatMap((jvm) => jvm.status?.plugins.map((plugin) => ({ ...plugin, jvm: jvm.label })) ?? []);
+  const plugins = jvms.flatMap(({ status, label }) =>
+    status ? [...status.plugins, ...status.probes].map((plugin) => ({ ...plugin, jvm: label })) : [],
+  );
   const health = table(
     plugins.sort((a, b) => b.dropped - a.dropped),
     [

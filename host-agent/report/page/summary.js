@@ -30,7 +30,7 @@ export function masthead({ title, run, baseline }) {
  * @param {(finding: Finding) => void} follow
  */
 export function findingList(findings, anchor, follow) {
-  const unbroken = (/** @type {string} */ text) => text.replace(/(?<=\d) (?=([nµm]?s|min|h|[KMGT]iB|B)\b)/g, "\u00a0");
+  const unbroken = (/** @type {string} */ text) => text.replace(/(?<=\d) (?=([nµm]?s|min|h|[KMGT]iB|B)\b)|(?<=executor|task|tage) (?=\d)/g, "\u00a0");
   const rich = (/** @type {string} */ text) => text.split("\u0001").map((part, index) => (index % 2 ? el("code", {}, part) : unbroken(part)));
   const items = findings.map((finding) => {
     const label = [finding.topic, LEVEL_NAMES[finding.level]].filter(Boolean).join(" · ");

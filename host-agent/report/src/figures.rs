@@ -41,7 +41,9 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
         unit += 1;
     }
     let decimals = if unit == 0 { 0 } else { usize::from(value < 99.95) + usize::from(value < 9.995) };
-    format!("{value:.decimals$} {}", units[unit])
+    // Halves round up, as in the page, and an empty sum is not -0.
+    let scale = 10_f64.powi(decimals as i32);
+    format!("{:.decimals$} {}", (value * scale).round() / scale + 0.0, units[unit])
 }
 
 #[cfg(test)]

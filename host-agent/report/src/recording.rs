@@ -69,60 +69,65 @@ impl Recording {
                 (record, jvm)
             }};
         }
-        match kind.name() {
-            "Stacktrace" | "CpuSample" | "AllocationSample" | "LockSample" => {
+        match kind {
+            RecordKind::Stacktrace
+            | RecordKind::CpuSample
+            | RecordKind::AllocationSample
+            | RecordKind::LockSample => {
                 let (sample, jvm) = read!(Stacktrace, end_epoch);
                 self.jvms.value(jvm).saw(sample.start_epoch);
                 return Ok(self.add_sample(kind, jvm, &sample));
             }
-            "MethodDuration" => {
+            RecordKind::MethodDuration => {
                 let (metric, _) = read!(MethodMetric, epoch_millis);
                 return Ok(self.methods.add_duration(&metric));
             }
-            "MethodArgument" => {
+            RecordKind::MethodArgument => {
                 let (metric, _) = read!(MethodMetric, epoch_millis);
                 return Ok(self.methods.add_argument(&metric));
             }
-            "ProcessInfo" => {
+            RecordKind::ProcessInfo => {
                 let (info, jvm) = read!(ProcessInfo, epoch_millis);
                 self.jvms.value(jvm).add_process(&info);
             }
-            "CpuAndMemory" => {
+            RecordKind::CpuAndMemory => {
                 let (reading, jvm) = read!(CpuAndMemory, epoch_millis);
                 self.jvms.value(jvm).add_usage(reading, points);
             }
-            "GcPause" => {
+            RecordKind::GcPause => {
                 let (pause, jvm) = read!(GcPause, end_epoch);
                 self.jvms.value(jvm).add_pause(&pause, points);
             }
-            "IO" => {
+            RecordKind::IO => {
                 let (reading, jvm) = read!(Io, epoch_millis);
                 self.jvms.value(jvm).add_io(&reading, points);
             }
-            "ThreadInfo" => {
+            RecordKind::ThreadInfo => {
                 let (reading, jvm) = read!(ThreadInfo, epoch_millis);
                 self.jvms.value(jvm).add_threads(&reading, points);
             }
-            "AgentStatus" => {
+            RecordKind::AgentStatus => {
                 let (mut status, jvm) = read!(AgentStatus, epoch_millis);
                 let room = MOST_SKIPPED_METHODS - self.skipped_methods.len();
                 self.skipped_methods.extend(status.skipped.drain(..).take(room));
                 self.jvms.value(jvm).add_status(status);
             }
-            "ProbeHotSpot" => {
+            RecordKind::ProbeHotSpot => {
                 let (spot, _) = read!(ProbeHotSpot, epoch_millis);
                 return Ok(self.probing.hot_spots.add(&spot));
             }
-            "ProbeTelemetry" => {
+            RecordKind::ProbeTelemetry => {
                 let (reading, jvm) = read!(ProbeTelemetry, epoch_millis);
                 return Ok(self.probing.telemetry.add(jvm, reading));
             }
-            "ControlObject" => {
+            RecordKind::ControlObject => {
                 let (object, jvm) = read!(ControlObject, epoch_millis);
                 self.probing.objects.add(jvm, object);
             }
-            "ProbeEvent" => self.probing.add_event(from_str(json)?),
-            _ => {}
+            RecordKind::ProbeEvent => {
+                let (event, _) = read!(ProbeEvent, start_epoch);
+                self.probing.add_event(event);
+            }
         }
         Ok(true)
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
+use sandweft_model::probe::ProbeHealth;
 use sandweft_model::record::PluginHealth;
 use serde::{Deserialize, Serialize};
 
@@ -197,6 +198,33 @@ pub struct AgentStatus {
     pub dropped_arguments: u64,
     pub dropped_samples: u64,
     pub plugins: Vec<PluginHealth>,
+    #[serde(default)]
+    pub probes: Vec<ProbeHealth>,
+}
+
+/// `NAME`, or `TENANT/NAME`: tenants may use one probe, and must not be mixed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(from = "ProbeAndTenant")]
+pub struct ProbeName {
+    pub probe: String,
+}
+
+#[derive(Deserialize)]
+struct ProbeAndTenant {
+    probe: String,
+    tenant: Option<String>,
+}
+
+impl ProbeName {
+    pub fn new(probe: &str, tenant: Option<&str>) -> Self {
+        Self { probe: tenant.map_or_else(|| probe.into(), |tenant| format!("{tenant}/{probe}")) }
+    }
+}
+
+impl From<ProbeAndTenant> for ProbeName {
+    fn from(both: ProbeAndTenant) -> Self {
+        Self::new(&both.probe, both.tenant.as_deref())
+    }
 }
 
 #[derive(Deserialize)]
@@ -207,6 +235,7 @@ pub struct ProbeHotSpot<'a> {
     pub epoch_millis: u64,
     #[serde(borrow)]
     pub probe: Text<'a>,
+    pub tenant: Option<String>,
     #[serde(borrow)]
     pub payload: Text<'a>,
     #[serde(borrow, default, rename = "type")]
@@ -238,7 +267,10 @@ pub struct Share<'a> {
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProbeEvent {
-    pub probe: String,
+    #[serde(skip_serializing)]
+    pub process_uuid: String,
+    #[serde(flatten)]
+    pub probe: ProbeName,
     pub payload: String,
     #[serde(default, rename = "type")]
     pub kind: String,
@@ -257,11 +289,12 @@ pub struct ControlObject {
     #[serde(skip_serializing)]
     pub process_uuid: String,
     pub epoch_millis: u64,
-    pub probe: String,
+    #[serde(flatten)]
+    pub probe: ProbeName,
     #[serde(skip_serializing)]
     pub object_id: u64,
     pub object_name: String,
-    /// `open`, `closed` or `leaked`.
+    /// `open`, `closed`, `leaked` or `collected`.
     pub state: String,
     pub open_epoch: u64,
     pub close_epoch: Option<u64>,
@@ -277,9 +310,13 @@ pub struct ControlObject {
 pub struct ProbeTelemetry {
     pub process_uuid: String,
     pub epoch_millis: u64,
-    pub probe: String,
+    #[serde(flatten)]
+    pub probe: ProbeName,
     pub telemetry: String,
     pub line: Option<String>,
     pub unit: Option<String>,
     pub value: f64,
+    /// One for each second, unless the agent works the line out itself.
+    #[serde(default)]
+    pub values: Vec<f64>,
 }

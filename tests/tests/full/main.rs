@@ -7,6 +7,7 @@ mod other_languages;
 mod page;
 mod probes;
 mod real_input;
+mod report_from_kafka;
 mod servers;
 mod spark;
 mod wasi;

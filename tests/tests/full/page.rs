@@ -1,7 +1,7 @@
 //! The report's page, in a real browser.
 
 use sandweft_tests::report::{Load, MadeUpJvm, Report};
-use sandweft_tests::{Browser, Folder, json};
+use sandweft_tests::{Browser, Folder, Java, Jdk, Records, json};
 
 const FLAME: &str = ".flame canvas";
 const SUMMARY: &str = "#profile .summary";
@@ -75,7 +75,11 @@ fn the_controls_work() {
         assert_eq!(browser.text(".matched"), share);
         assert_ne!(picture(&mut browser), plain);
     }
-    assert_eq!(browser.texts(".frames tr:nth-child(2) td"), ["a.Timer.run", "1 s", "10%", "10%"], "recursion counts once");
+    assert_eq!(
+        browser.texts(".frames tr:nth-child(2) td"),
+        ["a.Timer.run", "1 s", "10%", "10%"],
+        "recursion counts once"
+    );
 
     browser.click("[name=reversed]");
     browser.point(FLAME, 0.1, row(1));
@@ -165,5 +169,38 @@ fn names_stay_text_in_every_section() {
     browser.point(FLAME, 0.1, row(2));
     assert!(browser.text(".tooltip").starts_with(NAME));
     assert_eq!(browser.evaluate("[document.images.length, document.scripts.length]"), json!([0, 2]));
+    assert_quiet(&browser);
+}
+
+#[test]
+fn a_real_servers_probes_are_shown_with_their_back_traces() {
+    let options =
+        "probe=http-server,http-client,sockets,probeEvents=http-server,sampleInterval=10,shutdownTimeout=60s";
+    let run = Java::new("webshop.WebShop").on(Jdk(17)).profile(options).run();
+    let report = Report::of(&run.folder, &[Records::OUTPUT_DIR]);
+    report.assert_finds(&["of `http-server` time is `GET /", "Nothing was dropped"]);
+
+    // As a dump of Kafka's topics would have them.
+    let files = run.folder.list(Records::OUTPUT_DIR).into_iter();
+    let all: String = files.map(|name| run.folder.read(&format!("{}/{name}", Records::OUTPUT_DIR))).collect();
+    run.folder.write("dump.txt", all);
+    assert_eq!(Report::of(&run.folder, &["dump.txt"]).data["run"]["counts"], report.data["run"]["counts"]);
+
+    let mut browser = Browser::start();
+    browser.open(&report.path);
+    browser.choose("[aria-label=Split]", "GET /slow/{id}");
+    assert!(browser.text(".frames td").contains("Thread.sleep"));
+    for (probe, shown) in
+        [("sockets", "Control object"), ("http-server", "Slowest events"), ("http-client", "Hot spot")]
+    {
+        let tab = browser.texts("#probes .tabs button").iter().position(|name| name == probe).unwrap();
+        browser.click(&format!("#probes .tabs button:nth-child({})", tab + 1));
+        assert!(
+            browser.text("#probes th").contains(shown) && !browser.texts("#probes .chart").is_empty(),
+            "{probe}"
+        );
+    }
+    browser.click("#probes tr.opens");
+    assert!(browser.text("#probes .trace").contains("webshop.WebShop.main"));
     assert_quiet(&browser);
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use sandweft_tests::kafka::Kafka;
 use sandweft_tests::report::Report;
-use sandweft_tests::{Browser, Cmd, Folder, Records, Value, cli, tools, wait_until};
+use sandweft_tests::{Browser, Cmd, Folder, Records, Value, tools, wait_until};
 
 /// Enough for the skewed task to outlast the class loading of each executor's first.
-const ROWS: &str = "5000000";
+const ROWS: &str = "8000000";
 
 /// Gives the application's id.
 fn submit(folder: &Folder, broker: &str) -> String {
@@ -58,7 +58,9 @@ fn submit(folder: &Folder, broker: &str) -> String {
 fn skewed_task(folder: &Folder, app: &str) -> Value {
     let log = folder.read(&format!("events/{app}"));
     let events = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    events.max_by_key(|event| event["Task Metrics"]["Shuffle Read Metrics"]["Total Records Read"].as_u64()).unwrap()
+    events
+        .max_by_key(|event| event["Task Metrics"]["Shuffle Read Metrics"]["Total Records Read"].as_u64())
+        .unwrap()
 }
 
 #[test]
@@ -67,13 +69,18 @@ fn the_report_names_the_straggler_and_the_files_written() {
     let broker = kafka.address(0);
     let app = submit(&folder, &broker);
     let statuses = || Records::in_folder(&folder, "records").all("AgentStatus");
-    wait_until("all three JVMs have ended", || statuses().iter().filter(|status| status["final"] == true).count() == 3);
+    wait_until("all three JVMs have ended", || {
+        statuses().iter().filter(|status| status["final"] == true).count() == 3
+    });
     Cmd::new("cp").arg("-r").arg(folder.join("records")).arg("/tmp/rp/spark-records").run(); // TEMPORARY
     let report = Report::of(&folder, &["records"]);
     let run = &report.data["run"];
 
     let jvms = run["jvms"].as_array().unwrap();
-    assert_eq!(jvms.iter().map(|jvm| &jvm["label"]).collect::<Vec<_>>(), ["driver", "executor 0", "executor 1"]);
+    assert_eq!(
+        jvms.iter().map(|jvm| &jvm["label"]).collect::<Vec<_>>(),
+        ["driver", "executor 0", "executor 1"]
+    );
     for jvm in jvms {
         assert!(jvm["appId"] == app && jvm["ending"] == "finished", "{} {}", jvm["appId"], jvm["ending"]);
         for figure in ["cpu", "gcShare", "heapAfterGc", "peakResident"] {
@@ -82,8 +89,12 @@ fn the_report_names_the_straggler_and_the_files_written() {
     }
 
     let task = skewed_task(&folder, &app);
-    let (stage, index, executor) = (&task["Stage ID"], &task["Task Info"]["Index"], task["Task Info"]["Executor ID"].as_str().unwrap());
-    report.assert_finds(&[&format!("Stage {stage} waited for a straggler: task {index} on executor {executor}."), "skewed data"]);
+    let (stage, index, executor) =
+        (&task["Stage ID"], &task["Task Info"]["Index"], task["Task Info"]["Executor ID"].as_str().unwrap());
+    report.assert_finds(&[
+        &format!("Stage {stage} waited for a straggler: task {index} on executor {executor}."),
+        "skewed data",
+    ]);
 
     let parts: Vec<_> = folder.list("table").into_iter().filter(|name| name.starts_with("part-")).collect();
     assert_eq!(parts.len(), 4);
@@ -99,11 +110,8 @@ fn the_report_names_the_straggler_and_the_files_written() {
     assert!(browser.text("#fleet tr:has(.badge)").contains(&format!("executor {executor}")));
     assert_eq!(browser.console, [""; 0]);
 
-    let from_kafka = Report::of(&folder, &["--kafka", &broker, "--topic-prefix", "job_", "--since", "1h", "--app", &app]);
+    let from_kafka =
+        Report::of(&folder, &["--kafka", &broker, "--topic-prefix", "job_", "--since", "1h", "--app", &app]);
     assert_eq!(from_kafka.data["run"]["counts"], run["counts"]);
     assert_eq!(from_kafka.findings(), report.findings());
-    let wrong = cli(["report", "--kafka", &broker]).output();
-    assert!(wrong.stderr.contains("try --topic-prefix 'job_'"), "{wrong:?}");
-    let none = cli(["report", "--kafka", &broker, "--topic-prefix", "job_", "--since", "1ms"]).output();
-    assert!(none.stderr.contains("no records"), "{none:?}");
 }

@@ -31,7 +31,9 @@ fn a_run_ends_with_its_report_which_the_console_log_gives_too() {
 fn heaps_get_the_verdict_that_they_earn() {
     let judged = |load| {
         let folder = Folder::new();
-        MadeUpJvm::new(folder.join("out"), "1@a").write("ProcessInfo", 0, json!({"cmdline": "", "xmxBytes": 1024 * MIB})).run(load);
+        MadeUpJvm::new(folder.join("out"), "1@a")
+            .write("ProcessInfo", 0, json!({"cmdline": "", "xmxBytes": 1024 * MIB}))
+            .run(load);
         Report::of(&folder, &["out"])
     };
     judged(Load::CALM).assert_finds(&[

@@ -10,7 +10,8 @@ use kafka_protocol::error::ParseResponseErrorCode;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 use kafka_protocol::messages::{
-    ApiKey, FetchRequest, FetchResponse, ListOffsetsRequest, ListOffsetsResponse, MetadataRequest, MetadataResponse, RequestHeader, ResponseHeader, TopicName,
+    ApiKey, FetchRequest, FetchResponse, ListOffsetsRequest, ListOffsetsResponse, MetadataRequest,
+    MetadataResponse, RequestHeader, ResponseHeader, TopicName,
 };
 use kafka_protocol::protocol::{Decodable, Encodable, HeaderVersion};
 use kafka_protocol::records::RecordBatchDecoder;
@@ -45,7 +46,9 @@ impl Topics {
             answer = answer.or_else(|_| ask(broker.trim()));
         }
         let metadata = answer?;
-        let start = since.map_or(EARLIEST, |age| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(age).as_millis() as i64);
+        let start = since.map_or(EARLIEST, |age| {
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(age).as_millis() as i64
+        });
         let mut partitions = Vec::new();
         for topic in &metadata.topics {
             let Some(name) = &topic.name else { continue };
@@ -53,15 +56,24 @@ impl Topics {
             for partition in &topic.partitions {
                 let (topic, index) = (name.clone(), partition.partition_index);
                 let leader = metadata.brokers.iter().find(|broker| broker.node_id == partition.leader_id);
-                let leader = leader.with_context(|| format!("partition {index} of {} has no leader now; try again", *topic))?;
+                let leader = leader.with_context(|| {
+                    format!("partition {index} of {} has no leader now; try again", *topic)
+                })?;
                 let leader = match leader.host.contains(':') {
                     true => format!("[{}]:{}", leader.host, leader.port),
                     false => format!("{}:{}", leader.host, leader.port),
                 };
                 let mut broker = Broker::connect(&leader)?;
-                let (first, end) = (broker.offset(&topic, index, start)?, broker.offset(&topic, index, LATEST)?);
+                let (first, end) =
+                    (broker.offset(&topic, index, start)?, broker.offset(&topic, index, LATEST)?);
                 // There is no first offset if all messages are older.
-                partitions.push(Partition { kind, topic, index, leader, offsets: if first < 0 { end } else { first }..end });
+                partitions.push(Partition {
+                    kind,
+                    topic,
+                    index,
+                    leader,
+                    offsets: if first < 0 { end } else { first }..end,
+                });
             }
         }
         if partitions.is_empty() {
@@ -74,9 +86,15 @@ impl Topics {
     }
 
     /// As [`read`](super::read) does for files.
-    pub fn read(&self, wanted: &[RecordKind], mut visit: impl FnMut(Record) -> serde_json::Result<()>) -> anyhow::Result<Outcome> {
+    pub fn read(
+        &self,
+        wanted: &[RecordKind],
+        mut visit: impl FnMut(Record) -> serde_json::Result<()>,
+    ) -> anyhow::Result<Outcome> {
         let mut outcome = Outcome::default();
-        for partition @ Partition { kind, topic, index, .. } in self.0.iter().filter(|partition| wanted.contains(&partition.kind)) {
+        for partition @ Partition { kind, topic, index, .. } in
+            self.0.iter().filter(|partition| wanted.contains(&partition.kind))
+        {
             let place = format!("partition {index} of {}", **topic);
             let message = |offset: i64, value: &[u8]| {
                 if let Err(error) = visit(Record { kind: *kind, json: &String::from_utf8_lossy(value) }) {
@@ -162,24 +180,38 @@ impl Broker {
     fn offset(&mut self, topic: &TopicName, index: i32, time: i64) -> anyhow::Result<i64> {
         let partition = ListOffsetsPartition::default().with_partition_index(index).with_timestamp(time);
         let asked = ListOffsetsTopic::default().with_name(topic.clone()).with_partitions(vec![partition]);
-        let answer = self.call(&ListOffsetsRequest::default().with_replica_id((-1).into()).with_topics(vec![asked]))?;
-        let partition = answer.topics.iter().flat_map(|topic| &topic.partitions).next().context("the answer is empty")?;
-        checked(partition.error_code).with_context(|| format!("cannot read partition {index} of {}", **topic))?;
+        let answer =
+            self.call(&ListOffsetsRequest::default().with_replica_id((-1).into()).with_topics(vec![asked]))?;
+        let partition =
+            answer.topics.iter().flat_map(|topic| &topic.partitions).next().context("the answer is empty")?;
+        checked(partition.error_code)
+            .with_context(|| format!("cannot read partition {index} of {}", **topic))?;
         Ok(partition.offset)
     }
 
     fn fetch(&mut self, topic: &TopicName, index: i32, offset: i64) -> anyhow::Result<Bytes> {
-        let partition = FetchPartition::default().with_partition(index).with_fetch_offset(offset).with_partition_max_bytes(FETCH_BYTES);
+        let partition = FetchPartition::default()
+            .with_partition(index)
+            .with_fetch_offset(offset)
+            .with_partition_max_bytes(FETCH_BYTES);
         let asked = FetchTopic::default().with_topic(topic.clone()).with_partitions(vec![partition]);
         let answer = self.call(&FetchRequest::default().with_topics(vec![asked]))?;
-        let partition = answer.responses.into_iter().flat_map(|topic| topic.partitions).next().context("the answer is empty")?;
+        let partition = answer
+            .responses
+            .into_iter()
+            .flat_map(|topic| topic.partitions)
+            .next()
+            .context("the answer is empty")?;
         checked(partition.error_code)?;
         Ok(partition.records.unwrap_or_default())
     }
 
     fn call<R: Request>(&mut self, request: &R) -> anyhow::Result<R::Response> {
         let (key, version) = R::API;
-        let header = RequestHeader::default().with_request_api_key(key as i16).with_request_api_version(version).with_client_id(Some("sandweft".into()));
+        let header = RequestHeader::default()
+            .with_request_api_key(key as i16)
+            .with_request_api_version(version)
+            .with_client_id(Some("sandweft".into()));
         let mut message = Vec::new();
         header.encode(&mut message, R::header_version(version))?;
         request.encode(&mut message, version)?;

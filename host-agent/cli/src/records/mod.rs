@@ -127,6 +127,10 @@ pub fn console_record(line: &str) -> Option<Record<'_>> {
 fn kind_by_fields(line: &str) -> Option<RecordKind> {
     // The quotes keep these from matching inside a string, where they would be escaped.
     const MARKS: &[(RecordKind, [&str; 2])] = &[
+        (RecordKind::ProbeHotSpot, ["\"probe\"", "\"backTraces\""]),
+        (RecordKind::ProbeEvent, ["\"probe\"", "\"durationMillis\""]),
+        (RecordKind::ControlObject, ["\"probe\"", "\"objectName\""]),
+        (RecordKind::ProbeTelemetry, ["\"telemetry\"", "\"stacked\""]),
         (RecordKind::CpuSample, ["\"sampleKind\":\"cpu\"", "\"stacktrace\""]),
         (RecordKind::AllocationSample, ["\"sampleKind\":\"alloc\"", "\"stacktrace\""]),
         (RecordKind::LockSample, ["\"sampleKind\":\"lock\"", "\"stacktrace\""]),

@@ -1,6 +1,7 @@
 //! What the report lacks.
 
 use sandweft_model::problem::Printable;
+use sandweft_model::record::PluginState;
 
 use super::{Finding, Level, capitalised, code, listed, named};
 use crate::figures::{count_of, duration, percent};
@@ -10,10 +11,11 @@ use crate::run::Run;
 use crate::stacks::ProfileKind;
 
 pub fn findings(run: &Run) -> Vec<Finding> {
-    let mut findings: Vec<_> = [dropped(run), unwoven(run), unwalked(run), unfinished(run), unread(run)]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut findings: Vec<_> =
+        [disabled(run), dropped(run), unwoven(run), unwalked(run), unfinished(run), unread(run)]
+            .into_iter()
+            .flatten()
+            .collect();
     if findings.is_empty() && run.jvms.iter().all(|jvm| jvm.ending == Ending::Finished) {
         let cost = statuses(run).map(|status| status.agent_cpu_nanos as f64 / 1e6).sum();
         let detail = format!(
@@ -33,11 +35,29 @@ fn statuses(run: &Run) -> impl Iterator<Item = &AgentStatus> {
     run.jvms.iter().filter_map(|jvm| jvm.status.as_ref())
 }
 
+fn disabled(run: &Run) -> Option<Finding> {
+    let mut all = statuses(run)
+        .flat_map(|status| status.probes.iter().map(|probe| &probe.plugin).chain(&status.plugins));
+    let plugin = all.find(|plugin| plugin.state == PluginState::Disabled)?;
+    let detail = plugin.last_error.as_ref().map(|error| format!("Its last error: {}", code(error)));
+    Some(finding(
+        Level::Problem,
+        format!("The plugin {} was disabled", code(&plugin.name)),
+        detail.unwrap_or_default(),
+    ))
+}
+
 fn dropped(run: &Run) -> Option<Finding> {
     let sum = |figure: fn(&AgentStatus) -> u64| statuses(run).map(figure).fold(0, u64::saturating_add);
     let mut by_plugin = std::collections::BTreeMap::<_, u64>::new();
-    for plugin in statuses(run).flat_map(|status| &status.plugins) {
-        *by_plugin.entry(&plugin.name).or_default() += plugin.dropped;
+    for status in statuses(run) {
+        let of_reporters = status.plugins.iter().map(|plugin| (plugin, "record", plugin.dropped));
+        let of_probes = status.probes.iter().flat_map(|probe| {
+            [(&probe.plugin, "call", probe.plugin.dropped), (&probe.plugin, "record", probe.dropped_records)]
+        });
+        for (plugin, noun, count) in of_reporters.chain(of_probes) {
+            *by_plugin.entry((&plugin.name, noun)).or_default() += count;
+        }
     }
     let own = [
         (sum(|status| status.dropped_calls), "call"),
@@ -46,10 +66,9 @@ fn dropped(run: &Run) -> Option<Finding> {
     ];
     let own = own.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| count_of(count, noun));
     let of_plugins = by_plugin.into_iter().filter(|(_, count)| *count > 0);
-    let all =
-        listed(own.chain(
-            of_plugins.map(|(name, count)| format!("{} for {}", count_of(count, "record"), code(name))),
-        ));
+    let all = listed(own.chain(
+        of_plugins.map(|((name, noun), count)| format!("{} for {}", count_of(count, noun), code(name))),
+    ));
     let detail = "It drops data rather than hold the application up, so totals may be too low.";
     (!all.is_empty()).then(|| finding(Level::Advice, format!("The agent dropped {all}"), detail.into()))
 }

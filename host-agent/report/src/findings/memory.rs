@@ -96,6 +96,7 @@ fn heap(run: &Run, group: &[&Jvm]) -> Option<Finding> {
     let subject = match group {
         _ if group.len() == run.jvms.len() && jvm.identity.role.is_none() => "The heap".into(),
         [_, _, ..] if jvm.identity.is("executor") => "The executors' heap".into(),
+        [_] if jvm.label == "driver" => "The driver's heap".into(),
         _ => format!("The heap of {}", named(run, group)),
     };
     let setting = code(&match &jvm.identity.role {

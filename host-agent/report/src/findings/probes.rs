@@ -34,8 +34,7 @@ fn leaks(run: &Run) -> Option<Finding> {
 }
 
 fn hot_spot(spot: &HotSpot) -> Finding {
-    let title =
-        format!("{} of {} time is {}", percent(spot.share), code(&spot.probe), code(&spot.payload));
+    let title = format!("{} of {} time is {}", percent(spot.share), code(&spot.probe), code(&spot.payload));
     let mut detail = format!(
         "{} took {}, and the longest {}.",
         count_of(spot.calls as u64, "call"),
@@ -53,12 +52,8 @@ fn hot_spot(spot: &HotSpot) -> Finding {
 fn files(run: &Run) -> Option<Finding> {
     let Files { count, read, written, ref busiest } = run.probes.files;
     let top = busiest.first()?;
-    let title = format!(
-        "{} had {} written and {} read",
-        count_of(count, "file"),
-        bytes(written),
-        bytes(read)
-    );
+    let title =
+        format!("{} had {} written and {} read", count_of(count, "file"), bytes(written), bytes(read));
     let name = top.path.rsplit('/').next().unwrap_or_default();
     let detail = format!(
         "The busiest is {}, with {} written and {} read.",

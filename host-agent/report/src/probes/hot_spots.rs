@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::frames;
 use crate::names::{Names, heaviest, joined};
-use crate::records::{ProbeHotSpot, Share};
+use crate::records::{ProbeHotSpot, ProbeName, Share};
 
 const TABLE_BYTES: usize = 32 << 20;
 /// Of each probe.
@@ -81,7 +81,8 @@ impl HotSpot {
 impl HotSpots {
     /// False if there was no room for it.
     pub fn add(&mut self, record: &ProbeHotSpot) -> bool {
-        let key = joined([&*record.probe, &record.kind, &record.payload]);
+        let name = ProbeName::new(&record.probe, record.tenant.as_deref());
+        let key = joined([&*name.probe, &record.kind, &record.payload]);
         let Some(index) = self.spots.index_within(&key, TABLE_BYTES) else { return false };
         let spot = self.spots.value(index);
         spot.calls += record.count;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::records::ControlObject;
+use crate::records::{ControlObject, ProbeName};
 
 /// Of each probe.
 const MOST_SHOWN: usize = 300;
@@ -12,7 +12,7 @@ const MOST_FRAMES: usize = 30;
 #[derive(Default)]
 pub struct Objects {
     /// The latest record of each, by JVM, probe and identity.
-    latest: HashMap<(u32, String, u64), ControlObject>,
+    latest: HashMap<(u32, ProbeName, u64), ControlObject>,
     leaked: u64,
 }
 
@@ -31,7 +31,7 @@ impl Objects {
     }
 
     /// Takes them all out, and gives those to show.
-    fn notable(&mut self) -> Vec<((u32, String, u64), ControlObject)> {
+    fn notable(&mut self) -> Vec<((u32, ProbeName, u64), ControlObject)> {
         let mut objects: Vec<_> = self.latest.drain().collect();
         objects.sort_by(|(a_key, a), (b_key, b)| {
             b.is_leaked()
@@ -39,7 +39,7 @@ impl Objects {
                 .then(b.total_millis.total_cmp(&a.total_millis))
                 .then(a_key.cmp(b_key))
         });
-        let mut counts = HashMap::<String, usize>::default();
+        let mut counts = HashMap::<ProbeName, usize>::default();
         objects.retain(|(_, object)| {
             *counts.entry(object.probe.clone()).and_modify(|count| *count += 1).or_insert(1) <= MOST_SHOWN
         });
