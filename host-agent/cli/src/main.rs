@@ -1,6 +1,7 @@
 //! The `sandweft` command.
 
 mod commands;
+mod export;
 mod library;
 mod pair;
 mod records;

@@ -227,6 +227,10 @@ impl Stacks {
         self.amounts.insert(sample.clone(), amount);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.amounts.is_empty()
+    }
+
     pub fn count_dropped(&mut self, samples: u64) {
         self.dropped += samples;
     }

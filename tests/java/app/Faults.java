@@ -1,6 +1,6 @@
 package app;
 
-/** Relies on the signals that HotSpot uses for null checks, division and stack overflow. */
+/** Relies on the signals that HotSpot uses for null checks, division and stack overflow. Usage: Faults [ROUNDS]. */
 public final class Faults {
     static int length(String text) {
         return text.length();
@@ -16,7 +16,8 @@ public final class Faults {
 
     public static void main(String[] args) {
         int caught = 0;
-        for (int i = 1; i <= 100_000; i++) {
+        int rounds = args.length > 0 ? Integer.parseInt(args[0]) : 1;
+        for (int i = 1; i <= 100_000 * rounds; i++) {
             try {
                 length(i % 1000 == 0 ? null : "x");
                 divide(i % 1000 - 1);

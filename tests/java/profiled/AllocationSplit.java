@@ -18,7 +18,7 @@ public final class AllocationSplit {
     }
 
     private static void middling() {
-        for (int i = 0; i < 20_000; i++) sink = new byte[10_000];
+        for (int i = 0; i < 200_000; i++) sink = new byte[1000];
     }
 
     private static void huge() {

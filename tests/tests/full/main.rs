@@ -3,9 +3,12 @@
 mod containers;
 mod diagnosis;
 mod hot_methods;
+mod hot_methods;
+mod other_languages;
 mod other_languages;
 mod page;
 mod probes;
+mod profiles;
 mod real_input;
 mod report_from_kafka;
 mod servers;

@@ -6,6 +6,7 @@ mod bad_input;
 mod cli_check;
 mod cli_fold;
 mod cli_plugin;
+mod cli_profiler;
 mod cli_run;
 mod coexistence;
 mod config_file;

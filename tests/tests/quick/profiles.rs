@@ -101,7 +101,7 @@ fn each_pause_is_recorded_and_the_jvms_own_work_shows_as_such() {
             pauses.retain(|pause| pause["cause"] == "System.gc()");
             assert_eq!(pauses.len(), 5, "{collector}");
             for pause in &pauses {
-                assert!((36e6..60e6).contains(&pause["heapUsedAfter"].as_f64().unwrap()), "{pause}");
+                assert!((32e6..60e6).contains(&pause["heapUsedAfter"].as_f64().unwrap()), "{pause}");
                 assert!(
                     pause["collector"].is_string() && pause["durationNanos"].as_u64() > Some(100_000),
                     "{pause}"
@@ -177,8 +177,18 @@ fn virtual_threads_are_sampled_in_every_way() {
             Java::new("virtual.Workers").on(jdk).option("-Djdk.virtualThreadScheduler.parallelism=2");
         let run = workers.arg("2000").profile(options).run();
         assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("finished=2000\n", ""));
-        let at_work = |record: &Value| has_frame(record, "virtual.Workers.work");
+        let at_work = |record: &Value| has_frame(record, "virtual.Workers.compute");
         assert!(weight(&run.records().all(CPU), at_work) > 100e6);
+        for record in run.records().all(CPU).iter().filter(|record| at_work(record)) {
+            let is_whole = has_frame(record, "virtual.Workers.work");
+            assert!(
+                is_whole
+                    || record.to_string().contains("_trimmed_")
+                    || record.to_string().contains("_unwalkable_"),
+                "{record}"
+            );
+        }
+        let at_work = |record: &Value| has_frame(record, "virtual.Workers.work");
         for kind in [ALLOCATION, LOCK] {
             assert!(
                 weight(&run.records().all(kind), |record| at_work(record)

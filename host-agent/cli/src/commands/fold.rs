@@ -1,21 +1,22 @@
-//! `sandweft fold`: stack samples in the folded form that flame graph tools read.
+//! `sandweft fold`: stack samples in the folded form that flame graph tools read, or for pprof.
 
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::bail;
-use indexmap::IndexMap;
-use sandweft_model::problem::Printable;
-use sandweft_model::record::RecordKind;
+use anyhow::{Context, bail};
+use clap::ValueEnum;
+use sandweft_model::control::profiler::{Format, Kind};
 
+use crate::export::{Export, format_of};
 use crate::records::types::Stacktrace;
 use crate::records::{self, Outcome};
 use crate::terminal::say;
 
 const THREAD_STATES: [&str; 6] = ["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
 
-/// Print stack samples as folded stacks, for flame graph tools
+/// Print stack samples as folded stacks for flame graph tools, or for pprof
 #[derive(clap::Args)]
 pub struct Args {
     /// Output folders, record files or console logs, gzipped or not; `-` is stdin
@@ -25,23 +26,39 @@ pub struct Args {
     /// Keep only the samples of threads in these states
     #[arg(long, value_parser = THREAD_STATES, ignore_case = true, value_delimiter = ',')]
     state: Vec<String>,
+
+    /// Which profile. Allocations are counted in bytes, and waits for locks in nanoseconds
+    #[arg(short, long, value_enum, default_value_t = Kind::Wall)]
+    kind: Kind,
+
+    /// Write to this file, not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// folded or pprof; by default pprof if the file's name ends in .pprof or .pb.gz
+    #[arg(long, value_enum, hide_possible_values = true)]
+    format: Option<Format>,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let mut counts = IndexMap::<Box<str>, u64, foldhash::fast::RandomState>::default();
-        let mut folded = String::new();
+        let mut export = match self.format.unwrap_or_else(|| format_of(self.output.as_deref())) {
+            Format::Folded => Export::folded(self.kind),
+            Format::Pprof if self.output.is_none() && io::stdout().is_terminal() => {
+                bail!("pprof is binary; write it to a file with -o")
+            }
+            Format::Pprof => Export::pprof(self.kind),
+            Format::Html => bail!("fold writes folded stacks and pprof; `sandweft report` writes HTML"),
+        };
+        if !self.state.is_empty() && self.kind != Kind::Wall {
+            bail!("only wall-clock samples have a thread state; leave out --state");
+        }
         let mut records_read = 0_u64;
-        let outcome = records::read(&records::find(&self.paths)?, &[RecordKind::Stacktrace], |record| {
+        let outcome = records::read(&records::find(&self.paths)?, &[self.kind.record_kind()], |record| {
             let sample: Stacktrace = record.parse()?;
             records_read += 1;
-            if sample.stacktrace.is_empty() || !self.wants(&sample.thread_state) {
-                return Ok(());
-            }
-            fold(&sample, &mut folded);
-            match counts.get_mut(folded.as_str()) {
-                Some(count) => *count = count.saturating_add(sample.count),
-                None => drop(counts.insert(folded.as_str().into(), sample.count)),
+            if self.wants(&sample.thread_state) {
+                export.add(&sample);
             }
             Ok(())
         })?;
@@ -49,15 +66,17 @@ impl Args {
         if records_read == 0 {
             bail!(self.why_no_samples(&outcome));
         }
-        if counts.is_empty() {
+        if export.is_empty() {
             say(format_args!(
                 "no sample has Java frames{}",
                 if self.state.is_empty() { "" } else { " in that state" }
             ));
         }
-        let mut out = BufWriter::new(io::stdout().lock());
-        counts.iter().try_for_each(|(stack, count)| writeln!(out, "{stack} {count}"))?;
-        out.flush()?;
+        match &self.output {
+            Some(path) => (File::create(path).and_then(|file| export.write(file)))
+                .with_context(|| format!("cannot write {}", path.display()))?,
+            None => export.write(io::stdout().lock())?,
+        }
         Ok(ExitCode::SUCCESS)
     }
 
@@ -75,30 +94,24 @@ impl Args {
             );
         } else if kinds.is_empty() {
             ", nor any other JSON records, one a line".into()
-        } else if outcome.kinds.contains(&RecordKind::Stacktrace) {
+        } else if outcome.kinds.contains(&self.kind.record_kind()) {
             String::new()
         } else {
             format!(", only {} records", kinds.join(", "))
         };
+        let (option, value) = self.kind.option();
+        let other = Kind::value_variants()
+            .iter()
+            .find(|kind| **kind != self.kind && outcome.kinds.contains(&kind.record_kind()));
+        let hint = other
+            .and_then(Kind::to_possible_value)
+            .map(|kind| format!("; or try --kind {}", kind.get_name()));
         format!(
-            "no stack samples in {}{found}; fold reads Stacktrace.json, which the agent writes when \
-             sampleInterval is set, as in sampleInterval=10",
+            "no stack samples in {}{found}; fold reads {}.json, which the agent writes when \
+             {option} is set, as in {option}={value}{}",
             paths.join(", "),
+            self.kind.record_kind().name(),
+            hint.unwrap_or_default(),
         )
     }
-}
-
-/// The frames, outermost first, joined by `;`.
-fn fold(sample: &Stacktrace, folded: &mut String) {
-    folded.clear();
-    for frame in sample.stacktrace.iter().rev() {
-        // Without short-circuiting, the compiler can check many bytes at once.
-        if frame.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte) & (byte != b';')) {
-            folded.push_str(frame);
-        } else {
-            folded.push_str(&Printable(frame).to_string().replace(';', ":"));
-        }
-        folded.push(';');
-    }
-    folded.pop();
 }

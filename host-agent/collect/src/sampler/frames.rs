@@ -33,24 +33,18 @@ impl FrameNames {
         Stack::new(names.collect(), trimmed)
     }
 
-    /// For methods that were on a stack a while ago. `trimmed` says that outer ones are missing.
-    pub(super) fn past_stack(
+    /// For methods that were on a stack a while ago.
+    pub(super) fn past_frames(
         &mut self,
         env: &mut Env,
         classes: &Classes,
         methods: &[MethodId],
-        trimmed: bool,
-    ) -> Stack {
+    ) -> Vec<FrameName> {
         let vm = self.vm;
         let name = |&method| {
             self.name(method, || classes.holding(env, method, |env| vm.method_name(env, method).ok())?)
         };
-        Stack::new(methods.iter().map(name).chain(trimmed.then(FrameName::trimmed)).collect(), false)
-    }
-
-    /// A stack of one frame that is not a method.
-    pub(super) fn placeholder(&mut self, text: &str) -> Stack {
-        Stack::new(vec![self.intern(text)], false)
+        methods.iter().map(name).collect()
     }
 
     fn name(&mut self, method: MethodId, ask: impl FnOnce() -> Option<(String, String)>) -> FrameName {
@@ -66,7 +60,7 @@ impl FrameNames {
         name
     }
 
-    fn intern(&mut self, text: &str) -> FrameName {
+    pub(super) fn intern(&mut self, text: &str) -> FrameName {
         self.by_text.entry(text.into()).or_insert_with_key(|text| FrameName::new(text.clone())).clone()
     }
 }

@@ -66,7 +66,8 @@ impl Settings {
         }
     }
 
-    fn or(self, other: Self) -> Self {
+    /// Each kind as `self` has it, or else as `other` does.
+    pub fn or(self, other: Self) -> Self {
         Self {
             wall: self.wall.or(other.wall),
             cpu: self.cpu.or(other.cpu),

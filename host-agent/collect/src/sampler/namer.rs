@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use sandweft_jvm::{Env, MethodId, Result};
-use sandweft_pipeline::stacks::Stack;
+use sandweft_pipeline::stacks::{FrameName, Stack};
 
 use super::classes::{self, Classes};
 use super::events::Events;
@@ -23,12 +23,38 @@ pub struct Names {
 
 impl Names {
     pub fn stack(&mut self, env: &mut Env, methods: &[MethodId]) -> Stack {
-        self.classes.update(env);
-        self.frames.past_stack(env, &self.classes, methods, methods.len() >= MAX_DEPTH)
+        self.named(env, methods, (methods.len() >= MAX_DEPTH).then(FrameName::trimmed))
     }
 
+    /// For methods whose callers are not known.
+    pub fn stack_under(&mut self, env: &mut Env, methods: &[MethodId], placeholder: &str) -> Stack {
+        let outermost = self.frames.intern(placeholder);
+        self.named(env, methods, Some(outermost))
+    }
+
+    fn named(&mut self, env: &mut Env, methods: &[MethodId], outermost: Option<FrameName>) -> Stack {
+        self.classes.update(env);
+        let mut frames = self.frames.past_frames(env, &self.classes, methods);
+        mark_unthawed(&mut frames);
+        frames.extend(outermost);
+        Stack::new(frames, false)
+    }
+
+    /// A stack of one frame that is not a method.
     pub fn placeholder(&mut self, text: &str) -> Stack {
-        self.frames.placeholder(text)
+        Stack::new(vec![self.frames.intern(text)], false)
+    }
+}
+
+/// A virtual thread that resumes gets its outer frames back only as it returns to them. Until then
+/// they are in the heap, where a signal handler cannot follow.
+fn mark_unthawed(frames: &mut Vec<FrameName>) {
+    let is_gap = |pair: &[FrameName]| {
+        pair[1].as_str() == "jdk.internal.vm.Continuation.enterSpecial"
+            && pair[0].as_str() != "jdk.internal.vm.Continuation.enter"
+    };
+    if let Some(inner) = frames.windows(2).position(is_gap) {
+        frames.insert(inner + 1, FrameName::trimmed());
     }
 }
 

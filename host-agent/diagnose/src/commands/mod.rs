@@ -5,6 +5,7 @@ mod complete;
 mod inspect;
 mod jobs;
 mod monitor;
+mod profiler;
 mod reset;
 mod stack;
 mod stop;
@@ -32,6 +33,7 @@ pub fn run(session: &mut Session, env: &mut Env, command: Command) -> Result<()>
         Command::Complete(arguments) => complete::run(session, env, arguments),
         Command::Inspect(command) => inspect::run(session, env, command),
         Command::Sysprop(arguments) => sysprop::run(session, env, arguments),
+        Command::Profiler(arguments) => profiler::run(session, env, arguments),
         Command::Jobs => jobs::list(session),
         Command::Kill(arguments) => jobs::kill(session, arguments),
         Command::Stop => stop::run(session, env),

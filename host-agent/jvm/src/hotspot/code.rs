@@ -1,6 +1,7 @@
 //! Finds the generated code that an address lies in, without locking or allocating.
 
 use std::ffi::CStr;
+use std::ptr::NonNull;
 
 use super::layout::Layout;
 use super::peek;
@@ -48,6 +49,12 @@ pub enum Code {
     /// An intrinsic, such as an array copy.
     Routine,
     Other,
+}
+
+impl Code {
+    pub fn is_java(self) -> bool {
+        matches!(self, Self::Compiled | Self::Interpreter)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +135,8 @@ impl CodeCache {
                 return None;
             }
             let address = block + self.block_header;
-            let code = match CStr::from_ptr(peek(address + self.name)).to_bytes() {
+            let name = NonNull::new(peek(address + self.name))?;
+            let code = match CStr::from_ptr(name.as_ptr()).to_bytes() {
                 b"nmethod" | b"native nmethod" => Code::Compiled,
                 b"Interpreter" => Code::Interpreter,
                 b"vtable chunks" => Code::Dispatch,

@@ -15,7 +15,7 @@ use super::{peek, unwind};
 use crate::{Error, MethodId, Result, Vm};
 
 const WORD: usize = size_of::<usize>();
-// Values of `JavaThreadState`. In both, no other thread may look at this one's stack.
+// Values of `JavaThreadState`.
 const IN_VM: i32 = 6;
 const IN_JAVA: i32 = 8;
 
@@ -69,7 +69,8 @@ pub struct AsyncWalker {
     state: usize,
     mounted_id: Option<usize>,
     /// Where the thread left Java code.
-    anchor: Registers,
+    last_java_sp: usize,
+    last_java_pc: usize,
     code: CodeCache,
 }
 
@@ -94,11 +95,8 @@ impl AsyncWalker {
                 env: env.get_raw() as usize - thread,
                 state: in_thread("_thread_state")?,
                 mounted_id: in_thread("_monitor_owner_id").ok(),
-                anchor: Registers {
-                    pc: in_anchor("_last_Java_pc")?,
-                    sp: in_anchor("_last_Java_sp")?,
-                    fp: in_anchor("_last_Java_fp")?,
-                },
+                last_java_sp: in_anchor("_last_Java_sp")?,
+                last_java_pc: in_anchor("_last_Java_pc")?,
                 code: CodeCache::find(layout)?,
             })
         }
@@ -132,7 +130,7 @@ impl AsyncWalker {
         // SAFETY: by the contract above. Each start that is made up is a real frame of this thread.
         unsafe {
             let state = peek::<i32>(thread + self.state);
-            let has_anchor = peek::<usize>(thread + self.anchor.sp) != 0;
+            let has_anchor = peek::<usize>(thread + self.last_java_sp) != 0;
             if state == IN_JAVA
                 && !has_anchor
                 && let Some((caller, callee)) = registers(context).and_then(|at| self.caller(at))
@@ -144,8 +142,9 @@ impl AsyncWalker {
                 return self.trace(thread, &context, outer).map(|count| count + inner.len());
             }
             match self.trace(thread, context, frames) {
-                Err(Unwalkable::InJavaCode | Unwalkable::InVmOrNative) if has_anchor && state == IN_VM => {
-                    self.trace_past_stub(thread, context, frames)
+                Err(Unwalkable::InJavaCode) if !has_anchor => {
+                    let start = registers(context).and_then(|at| self.without_pushed_word(at));
+                    self.trace(thread, &with_registers(context, start.ok_or(Unwalkable::InJavaCode)?), frames)
                 }
                 walked => walked,
             }
@@ -196,8 +195,17 @@ impl AsyncWalker {
                 Code::Routine => return Some((self.routine_caller(at)?, None)),
                 Code::Interpreter | Code::Other => return None,
             };
-            let is_java = matches!(self.code.blob(caller.pc)?.code, Code::Compiled | Code::Interpreter);
-            is_java.then_some((caller, callee))
+            self.code.blob(caller.pc)?.code.is_java().then_some((caller, callee))
+        }
+    }
+
+    /// Some inlined intrinsics, such as the comparison of strings, keep a register on top of the frame.
+    unsafe fn without_pushed_word(&self, at: Registers) -> Option<Registers> {
+        // SAFETY: the thread runs this blob, and its caller's frame lies above the blob's.
+        unsafe {
+            let blob = self.code.blob(at.pc).filter(|blob| blob.code == Code::Compiled)?;
+            let caller = self.code.blob(peek(at.sp + blob.frame_bytes))?;
+            caller.code.is_java().then_some(Registers { sp: at.sp + WORD, ..at })
         }
     }
 
@@ -216,42 +224,22 @@ impl AsyncWalker {
         }
     }
 
-    /// Compiled code calls the JVM, to allocate for one, through a stub that the walk cannot start
-    /// from. For the length of the walk, the thread's anchor names the stub's caller instead.
-    unsafe fn trace_past_stub(
-        &self,
-        thread: usize,
-        context: &ucontext_t,
-        frames: &mut [AsyncFrame],
-    ) -> std::result::Result<usize, Unwalkable> {
-        let Registers { pc, sp, fp } = self.anchor;
-        // SAFETY: while the thread is in the VM no other reads its anchor, and it is put back at once.
-        // The anchor's frame is whole, with the return address and frame pointer at its top.
+    /// Compiled code calls the JVM, to allocate for one, through a stub that the walk cannot start from.
+    /// If this thread is in such a call, this is the method that made it.
+    pub fn vm_caller(&self) -> Option<MethodId> {
+        let thread = self.current_thread().filter(|_| cfg!(target_arch = "x86_64"))?;
+        // SAFETY: while the thread is in the VM, the frame that its anchor names is whole, with the
+        // return address at its top.
         unsafe {
-            let set = |to: Registers| {
-                for (field, value) in [(pc, to.pc), (sp, to.sp), (fp, to.fp)] {
-                    ((thread + field) as *mut usize).write_volatile(value);
-                }
-            };
-            let saved = Registers { pc: peek(thread + pc), sp: peek(thread + sp), fp: peek(thread + fp) };
-            let start = || {
-                let left_at = if saved.pc == 0 { peek(saved.sp - WORD) } else { saved.pc };
-                match self.code.blob(left_at).filter(|_| cfg!(target_arch = "x86_64"))? {
-                    Blob { code: Code::Other, frame_bytes: frame_bytes @ 1.., .. } => {
-                        let sp = saved.sp + frame_bytes;
-                        let caller = Registers { pc: peek(sp - WORD), sp, fp: peek(sp - 2 * WORD) };
-                        (self.code.blob(caller.pc)?.code == Code::Compiled).then_some(caller)
-                    }
-                    Blob { code: Code::Interpreter | Code::Compiled, .. } if saved.pc == 0 => {
-                        Some(Registers { pc: left_at, ..saved })
-                    }
-                    _ => None,
-                }
-            };
-            set(start().ok_or(Unwalkable::InVmOrNative)?);
-            let walked = self.trace(thread, context, frames);
-            set(saved);
-            walked
+            let (sp, pc) =
+                (peek::<usize>(thread + self.last_java_sp), peek::<usize>(thread + self.last_java_pc));
+            if peek::<i32>(thread + self.state) != IN_VM || sp == 0 {
+                return None;
+            }
+            let stub = self.code.blob(if pc == 0 { peek(sp - WORD) } else { pc })?;
+            let Blob { code: Code::Other, frame_bytes: frame_bytes @ 1.., .. } = stub else { return None };
+            let caller = self.code.blob(peek(sp + frame_bytes - WORD))?;
+            (caller.code == Code::Compiled).then(|| self.code.method(caller))
         }
     }
 }

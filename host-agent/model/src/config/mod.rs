@@ -14,8 +14,11 @@ use log::LevelFilter;
 
 use self::names::{probe, provider, reporter};
 pub use self::tenant::Tenant;
-pub use self::values::{AppIdRegex, Timing, alloc_interval, lock_threshold, sample_interval};
-use self::values::{config_location, log_level, metric_interval, positive_duration, text};
+pub use self::values::{AppIdRegex, Timing};
+use self::values::{
+    alloc_interval, config_location, lock_threshold, log_level, metric_interval, positive_duration,
+    sample_interval, text,
+};
 use crate::units::{parse_bool, parse_duration};
 use crate::{ArgumentRule, MethodPattern, PluginConfig};
 

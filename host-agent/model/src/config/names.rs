@@ -22,6 +22,7 @@ const REPORTERS: &[Bundled] = &[
     ("datadog", Some("com.uber.profiling.reporters.DatadogOutputReporter")),
     ("otlp", None),
     ("prometheus", None),
+    ("pyroscope", None),
 ];
 
 const PROVIDERS: &[Bundled] = &[

@@ -84,12 +84,12 @@ pub(super) fn metric_interval(text: &str) -> Result<Duration, String> {
 }
 
 /// Zero turns sampling off.
-pub fn sample_interval(text: &str) -> Result<Option<Duration>, String> {
+pub(super) fn sample_interval(text: &str) -> Result<Option<Duration>, String> {
     if parse_duration(text)?.is_zero() { Ok(None) } else { positive_duration(text).map(Some) }
 }
 
 /// Zero turns sampling off.
-pub fn alloc_interval(text: &str) -> Result<Option<u32>, String> {
+pub(super) fn alloc_interval(text: &str) -> Result<Option<u32>, String> {
     match parse_size(text)? {
         0 => Ok(None),
         bytes @ 1024..=0x4000_0000 => Ok(Some(bytes as u32)),
@@ -98,7 +98,7 @@ pub fn alloc_interval(text: &str) -> Result<Option<u32>, String> {
 }
 
 /// Zero turns it off, as for the other profiles.
-pub fn lock_threshold(text: &str) -> Result<Option<Duration>, String> {
+pub(super) fn lock_threshold(text: &str) -> Result<Option<Duration>, String> {
     if parse_duration(text)?.is_zero() {
         Ok(None)
     } else {

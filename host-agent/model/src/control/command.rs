@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use serde::{Deserialize, Serialize};
 
-use super::{calls, complete, jobs, sysprop, words};
+use super::{calls, complete, jobs, profiler, sysprop, words};
 
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +24,8 @@ pub enum Command {
     Tt(calls::TimeTunnel),
     /// Show system properties, or set one
     Sysprop(sysprop::Sysprop),
+    /// Sample CPU time, wall-clock time, allocations or locks for a while
+    Profiler(profiler::Profiler),
     /// List the commands that are running in the JVM
     Jobs,
     /// End a running command or background job
@@ -68,7 +70,7 @@ impl Command {
     /// True if it shows none of the application's values, runs none of its code and changes nothing.
     pub fn is_read_only(&self) -> bool {
         match self {
-            Self::Jobs | Self::Complete(_) => true,
+            Self::Jobs | Self::Complete(_) | Self::Profiler(_) => true,
             // Weaving changes the application's code, and a condition can read and call anything.
             Self::Watch(_)
             | Self::Trace(_)

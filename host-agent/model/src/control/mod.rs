@@ -11,6 +11,7 @@ pub mod hits;
 pub mod inspect;
 pub mod jobs;
 pub mod names;
+pub mod profiler;
 mod reply;
 pub mod sysprop;
 mod words;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{complete, hits, jobs, sysprop};
+use super::{complete, hits, jobs, profiler, sysprop};
 
 /// In JSON, an object whose `type` is the variant's name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,7 @@ pub enum Reply {
     Reset(hits::Restored),
     Completions(complete::Completions),
     Sysprop(sysprop::Properties),
+    Profiler(profiler::Samples),
     Jobs(jobs::JobList),
     /// Something that the user should know, and that is not a result.
     Notice {

@@ -5,6 +5,7 @@
 mod calls;
 mod compare;
 mod contenders;
+mod cpu;
 mod diagnosis;
 mod idle;
 mod probes;
@@ -21,6 +22,7 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("timed-call", calls::timed),
     ("hot-call", calls::hot),
     ("argument", calls::argument),
+    ("cpu-sampling", cpu::run),
     ("wall-sampling", wall::run),
     ("start-and-memory", start::run),
     ("weaving", weaving::run),

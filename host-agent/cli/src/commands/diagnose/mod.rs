@@ -2,6 +2,7 @@
 
 pub mod class_files;
 mod interrupt;
+mod profiler;
 pub mod render;
 
 use std::io::{self, IsTerminal, Write};
@@ -42,6 +43,11 @@ pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
     if matches!(command, Command::Stop) && client.has_nothing_to_stop()? {
         say(format_args!("process {} has no agent to stop", client.pid()));
         return Ok(0);
+    }
+    if let Command::Profiler(arguments) = &command
+        && let Some(path) = &arguments.output
+    {
+        return profiler::execute(client, arguments, path);
     }
     let replies = client.run(command.clone())?;
     let _forwarding = interrupt::forward_to(replies.interrupter())?;

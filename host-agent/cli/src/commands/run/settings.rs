@@ -11,6 +11,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("enableRolling", "true"),
     ("metricInterval", "1s"),
     ("sampleInterval", "10"),
+    ("cpuInterval", "10"),
     ("ioProfiling", "true"),
     ("threadProfiling", "true"),
     // The summary says where the records are.

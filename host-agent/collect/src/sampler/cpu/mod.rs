@@ -84,7 +84,7 @@ impl Reader {
             let Some(thread_name) = threads::count(raw.timer_thread_id, raw.ticks, raw.count) else { return };
             let stack = match raw.unwalkable {
                 None => names.stack(env, methods),
-                Some(reason) => names.placeholder(frame_for(reason)),
+                Some(reason) => names.stack_under(env, methods, frame_for(reason)),
             };
             add(raw.thread_id, raw.ticks, thread_name, stack, raw.count);
         });

@@ -121,7 +121,10 @@ unsafe extern "C" fn handle(_: c_int, info: *mut siginfo_t, context: *mut c_void
             count,
             unwalkable: walked.err(),
         };
-        ARENAS.write(raw, frames.iter().take(walked.unwrap_or(0)).map(|frame| frame.method));
+        match walked {
+            Ok(depth) => ARENAS.write(raw, frames.iter().take(depth).map(|frame| frame.method)),
+            Err(_) => ARENAS.write(raw, handler.walker.vm_caller().into_iter()),
+        }
         scratch.is_taken.store(false, Release);
         *libc::__errno_location() = errno;
     }

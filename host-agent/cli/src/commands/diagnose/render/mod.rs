@@ -7,6 +7,7 @@ mod text;
 use sandweft_model::control::Reply;
 
 pub use self::text::Text;
+use crate::export::Export;
 
 pub enum Rendered {
     /// For stdout.
@@ -31,6 +32,13 @@ pub fn render(reply: &Reply) -> Rendered {
         Reply::Inspect(finding) => inspect::render(&mut text, finding),
         Reply::Sysprop(properties) => {
             text.table(["KEY", "VALUE"], properties.props.iter().map(|(key, value)| [key, value]));
+        }
+        Reply::Profiler(samples) => {
+            let mut export = Export::folded(samples.kind);
+            samples.lines.lines().flat_map(serde_json::from_str).for_each(|sample| export.add(&sample));
+            let mut folded = Vec::new();
+            let _ = export.write(&mut folded);
+            String::from_utf8_lossy(&folded).lines().for_each(|line| text.line(line));
         }
         Reply::Jobs(list) => {
             let rows = list.jobs.iter().map(|job| {

@@ -13,11 +13,17 @@ pub struct HotFrames {
 }
 
 impl HotFrames {
+    /// For a wall-clock sample.
+    pub fn add_if_running(&mut self, sample: &Stacktrace) {
+        if &*sample.thread_state == "RUNNABLE"
+            && !sample.stacktrace.first().is_some_and(|frame| waits_natively(frame))
+        {
+            self.add(sample);
+        }
+    }
+
     pub fn add(&mut self, sample: &Stacktrace) {
         let Some(innermost) = sample.stacktrace.first() else { return };
-        if &*sample.thread_state != "RUNNABLE" || waits_natively(innermost) {
-            return;
-        }
         let caller =
             sample.stacktrace.iter().find(|frame| !is_runtime(frame)).filter(|_| is_runtime(innermost));
         let key = (innermost.to_string(), caller.map(|caller| caller.to_string()));

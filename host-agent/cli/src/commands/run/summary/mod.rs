@@ -19,7 +19,8 @@ pub struct Summary {
     methods: HashMap<String, Method>,
     /// By probe, type and payload.
     payloads: HashMap<String, Method>,
-    frames: HotFrames,
+    wall_frames: HotFrames,
+    cpu_frames: HotFrames,
     /// By `processUuid`: a script may start several.
     jvms: BTreeMap<String, Jvm>,
     records_read: u64,
@@ -73,7 +74,8 @@ impl Summary {
         match record.kind {
             RecordKind::MethodDuration => self.add_duration(&record.parse()?),
             RecordKind::ProbeHotSpot => self.add_hot_spot(&record.parse()?),
-            RecordKind::Stacktrace => self.frames.add(&record.parse()?),
+            RecordKind::Stacktrace => self.wall_frames.add_if_running(&record.parse()?),
+            RecordKind::CpuSample => self.cpu_frames.add(&record.parse()?),
             RecordKind::CpuAndMemory => {
                 let reading: CpuAndMemory = record.parse()?;
                 let jvm = self.jvms.entry(reading.process_uuid.clone()).or_default();

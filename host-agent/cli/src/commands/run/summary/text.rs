@@ -64,12 +64,16 @@ impl Summary {
     }
 
     fn hottest_frames(&self) -> Vec<String> {
-        let total = self.frames.total;
-        let ranked = self.frames.ranked().into_iter().take(MOST_FRAMES).map(|((frame, caller), count)| {
+        let (frames, of) = match self.cpu_frames.total {
+            0 => (&self.wall_frames, "runnable threads"),
+            _ => (&self.cpu_frames, "CPU time"),
+        };
+        let total = frames.total;
+        let ranked = frames.ranked().into_iter().take(MOST_FRAMES).map(|((frame, caller), count)| {
             let caller = caller.as_ref().map(|caller| format!(", under {caller}")).unwrap_or_default();
             format!("{:>8.1}%  {frame}{caller}", 100.0 * count as f64 / total as f64)
         });
-        let heading = format!("Hottest frames, in {} of runnable threads", count_of(total, "sample"));
+        let heading = format!("Hottest frames, in {} of {of}", count_of(total, "sample"));
         (total > 0).then_some(heading).into_iter().chain(ranked).collect()
     }
 

@@ -1,0 +1,65 @@
+//! `sandweft profiler -o FILE`: gathers the samples that the JVM sends, and writes them as one profile.
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use sandweft_client::Client;
+use sandweft_model::control::profiler::{Format, Profiler};
+use sandweft_model::control::{Command, Reply};
+use sandweft_report::{Recording, Report};
+
+use super::interrupt;
+use super::render::{Rendered, render};
+use crate::export::{Export, format_of};
+use crate::terminal::say;
+
+enum Gathered {
+    Export(Export),
+    Page(Box<Recording>),
+}
+
+pub fn execute(client: &Client, arguments: &Profiler, path: &Path) -> Result<u8> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    // A bad path is found before the wait, and a file that is there stays as it is until there are samples.
+    let existed = path.exists();
+    File::options().append(true).create(true).open(path).with_context(cannot_write)?;
+    if !existed {
+        fs::remove_file(path).with_context(cannot_write)?;
+    }
+
+    let kind = arguments.kind;
+    let mut gathered = match arguments.format.unwrap_or_else(|| format_of(Some(path))) {
+        Format::Folded => Gathered::Export(Export::folded(kind)),
+        Format::Pprof => Gathered::Export(Export::pprof(kind)),
+        Format::Html => Gathered::Page(Box::default()),
+    };
+    let replies = client.run(Command::Profiler(arguments.clone()))?;
+    let _forwarding = interrupt::forward_to(replies.interrupter())?;
+    let (mut code, mut has_samples) = (1, false);
+    for reply in replies {
+        if let Reply::Profiler(samples) = &reply {
+            has_samples = true;
+            samples.lines.lines().try_for_each(|line| match &mut gathered {
+                Gathered::Export(export) => serde_json::from_str(line).map(|sample| export.add(&sample)),
+                Gathered::Page(recording) => recording.add(kind.record_kind(), line),
+            })?;
+        } else if let Rendered::Message(message) = render(&reply) {
+            message.into_iter().for_each(say);
+        }
+        if let Reply::Status(status) = reply {
+            code = status.status_code;
+        }
+    }
+    if code != 0 && !has_samples {
+        return Ok(code);
+    }
+    let written = File::create(path).and_then(|file| match gathered {
+        Gathered::Export(export) => export.write(file),
+        Gathered::Page(recording) => Report::new(recording.finish(), None).write(BufWriter::new(file)),
+    });
+    written.with_context(cannot_write)?;
+    say(format_args!("wrote {}", path.display()));
+    Ok(code)
+}
