@@ -3,8 +3,6 @@
 mod containers;
 mod diagnosis;
 mod hot_methods;
-mod hot_methods;
-mod other_languages;
 mod other_languages;
 mod page;
 mod probes;
