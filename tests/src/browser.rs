@@ -82,7 +82,11 @@ impl Browser {
     }
 
     pub fn open(&mut self, file: &Path) {
-        self.send("Page.navigate", json!({"url": format!("file://{}", file.display())}));
+        self.visit(&format!("file://{}", file.display()));
+    }
+
+    pub fn visit(&mut self, url: &str) {
+        self.send("Page.navigate", json!({"url": url}));
         while self.receive()["method"] != "Page.loadEventFired" {}
     }
 

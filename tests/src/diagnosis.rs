@@ -36,6 +36,13 @@ impl Process {
         command
     }
 
+    /// Waits until this many commands are running in it.
+    #[track_caller]
+    pub fn wait_for_jobs(&mut self, count: usize) {
+        let jobs = |jvm: &Self| jvm.results(&["jobs"])[0]["jobs"].as_array().map(Vec::len);
+        self.wait_until(&format!("{count} jobs"), |jvm| jobs(jvm) == Some(count));
+    }
+
     /// Sends a line to a program that answers with "done ANSWER", and gives the answer.
     #[track_caller]
     pub fn ask(&mut self, line: &str) -> String {

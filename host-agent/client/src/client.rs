@@ -32,6 +32,10 @@ impl Client {
         self.target.pid
     }
 
+    pub fn has_exited(&self) -> bool {
+        !self.target.process.is_alive()
+    }
+
     /// Whether it is a JVM in which none of the agent's threads run.
     pub fn has_nothing_to_stop(&self) -> Result<bool> {
         let is_jvm = self.target.mapped_files()?.iter().any(|file| is_named(file, "libjvm.so"));

@@ -6,21 +6,10 @@ use serde::Serialize;
 
 use crate::findings::{self, Finding};
 use crate::run::Run;
-
-macro_rules! modules {
-    ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("../page/", $name, ".js"))),*] };
-}
+use crate::widgets::{self, STYLE, modules};
 
 /// They share one scope in the page, so each comes after those that it imports.
 const MODULES: &[&str] = modules![
-    "dom",
-    "format",
-    "tooltip",
-    "canvas",
-    "table",
-    "chart",
-    "call-tree",
-    "flame-graph",
     "profile-view",
     "data",
     "summary",
@@ -31,7 +20,6 @@ const MODULES: &[&str] = modules![
     "recording",
     "main",
 ];
-const STYLE: &str = include_str!("../page/style.css");
 /// Whatever is in the records, the page can reach nothing outside itself.
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -65,8 +53,7 @@ impl Report {
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         // With no `<` in it, nothing can end the element or open a comment.
         let data = serde_json::to_string(self)?.replace('<', "\\u003c");
-        let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
-        let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
+        let script = widgets::script(MODULES);
         write!(
             out,
             "{HEAD}<style>\n{STYLE}</style>\n<body>\n<noscript>This report needs JavaScript.</noscript>\n\

@@ -1,5 +1,6 @@
 //! The end-to-end tests that only `make test-all` runs: real input and real servers.
 
+mod console;
 mod containers;
 mod diagnosis;
 mod hot_methods;
@@ -8,6 +9,7 @@ mod page;
 mod probes;
 mod profiles;
 mod real_input;
+mod remote_limits;
 mod report_from_kafka;
 mod servers;
 mod spark;

@@ -22,6 +22,7 @@ mod plugins;
 mod probes;
 mod profiles;
 mod records;
+mod remote;
 mod report;
 mod sampling;
 mod sessions;

@@ -28,9 +28,12 @@ mod diagnose;
 mod fold;
 mod plugin;
 mod ps;
+mod remote;
 mod report;
 mod run;
 mod shell;
+
+use self::remote::{relay, serve};
 
 commands! {
     Run => run,
@@ -39,6 +42,8 @@ commands! {
     Fold => fold,
     Plugin => plugin,
     Ps => ps,
+    Serve => serve,
+    Relay => relay,
     Shell => shell;
     Diagnose => diagnose
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde::{Deserialize, Serialize};
 
 use super::{calls, complete, jobs, profiler, sysprop, words};
@@ -58,13 +58,25 @@ impl Command {
     /// Reads a command as it is typed in the shell: without `sandweft` and the pid. Asking for help
     /// gives an error that holds the help, as is clap's way.
     pub fn parse(text: &str) -> Result<Self, clap::Error> {
+        Self::parse_with(Line::command(), text)
+    }
+
+    /// For someone who may not use this machine's files: those that `retransform` names are taken to be empty.
+    pub fn parse_without_reading_files(text: &str) -> Result<Self, clap::Error> {
+        let unread = |_: &str| Ok::<_, String>(super::inspect::classes::Bytes(Vec::new()));
+        let without_files =
+            |command: clap::Command| command.mut_arg("files", |files| files.value_parser(unread));
+        Self::parse_with(Line::command().mut_subcommand("retransform", without_files), text)
+    }
+
+    fn parse_with(definition: clap::Command, text: &str) -> Result<Self, clap::Error> {
         let invalid =
             |message: String| clap::Error::raw(clap::error::ErrorKind::InvalidValue, message + "\n");
         let words = words::split(text).map_err(invalid)?;
         if words.is_empty() {
             return Err(invalid("no command was given; `help` lists them".into()));
         }
-        Ok(Line::try_parse_from(words)?.command)
+        Ok(Line::from_arg_matches(&definition.try_get_matches_from(words)?)?.command)
     }
 
     /// True if it shows none of the application's values, runs none of its code and changes nothing.
@@ -120,8 +132,6 @@ impl Command {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -9,6 +9,7 @@ mod cpu;
 mod diagnosis;
 mod idle;
 mod probes;
+mod relay;
 mod report;
 mod reporters;
 mod start;
@@ -35,6 +36,8 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("file-reporter", reporters::file),
     ("kafka-reporter", reporters::kafka),
     ("html-report", report::run),
+    // Last, since its agents keep dialling until this process ends.
+    ("relay", relay::run),
 ];
 
 fn main() -> ExitCode {

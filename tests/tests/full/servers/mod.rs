@@ -8,6 +8,7 @@ mod kafka;
 mod otlp;
 mod prometheus;
 mod redis;
+mod remote;
 
 use std::net::{Ipv4Addr, TcpStream};
 

@@ -5,14 +5,18 @@ mod interrupt;
 mod profiler;
 pub mod render;
 
+use std::env;
+use std::fs::DirBuilder;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use sandweft_client::Client;
 use sandweft_model::control::inspect::Finding;
-use sandweft_model::control::{Command, Reply};
+use sandweft_model::control::{Attach, Command, Reply, Status};
 
 use self::render::Rendered;
 use crate::terminal::say;
@@ -36,6 +40,22 @@ impl Args {
 
 pub fn find(jvm: &str) -> Result<Client> {
     Client::find(jvm, crate::library::find()?)
+}
+
+/// Loads the agent, so that an obstacle shows before the first command.
+pub fn attach(client: &Client) -> Result<()> {
+    match client.run(Command::Attach(Attach { options: None }))?.last() {
+        Some(Reply::Status(Status { message: Some(obstacle), .. })) => bail!(obstacle),
+        _ => Ok(()),
+    }
+}
+
+/// For records of commands. It is private, since expressions can hold customers' data.
+pub fn state_folder() -> Option<PathBuf> {
+    let state = env::var_os("XDG_STATE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let folder = state.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("sandweft");
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    Some(folder)
 }
 
 /// Prints a command's results on stdout and all else on stderr, and gives its status code.

@@ -2,21 +2,17 @@
 
 mod completion;
 
-use std::env;
-use std::fs::DirBuilder;
 use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
-use sandweft_model::control::{Attach, Command, Reply};
+use sandweft_model::control::Command;
 
 use self::completion::Completion;
-use super::diagnose::{execute, find};
+use super::diagnose::{attach, execute, find, state_folder};
 use crate::terminal::say;
 
 const HISTORY_LINES: usize = 1000;
@@ -35,17 +31,13 @@ impl Args {
     /// A script fails if any of its commands did.
     pub fn run(self) -> Result<ExitCode> {
         let client = find(&self.jvm)?;
-        if let Some(Reply::Status(status)) = client.run(Command::Attach(Attach { options: None }))?.last()
-            && let Some(obstacle) = status.message
-        {
-            bail!(obstacle);
-        }
+        attach(&client)?;
         let config = Config::builder().max_history_size(HISTORY_LINES)?.history_ignore_space(true);
         let mut editor: Editor<_, FileHistory> =
             Editor::with_config(config.completion_type(CompletionType::List).build())?;
         editor.set_helper(Some(Completion(&client)));
         let is_typed = io::stdin().is_terminal();
-        let history = history_file().filter(|_| is_typed);
+        let history = state_folder().map(|folder| folder.join("history")).filter(|_| is_typed);
         // History is a comfort: the shell works without it.
         history.iter().for_each(|file| drop(editor.load_history(file)));
         let prompt = if is_typed { format!("sandweft {}> ", client.pid()) } else { String::new() };
@@ -82,12 +74,4 @@ impl Args {
         }
         Ok(if has_failed && !is_typed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
-}
-
-/// In a private folder, since expressions can hold customers' data.
-fn history_file() -> Option<PathBuf> {
-    let state = env::var_os("XDG_STATE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = state.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("sandweft");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    Some(folder.join("history"))
 }
