@@ -132,7 +132,8 @@ impl ThreadFields {
     /// From JDK 17 the JVM prints a warning unless this is called under a method of the boot loader.
     pub fn watch_renames(&self, env: &mut Env, renamed: fn(&mut Env, &JObject)) -> Result<()> {
         type SetName = unsafe extern "system" fn(*mut JNIEnv, jobject, jobject);
-        static RENAMES: OnceLock<(SetName, fn(&mut Env, &JObject))> = OnceLock::new();
+        type Renamed = fn(&mut Env, &JObject);
+        static RENAMES: OnceLock<(SetName, Renamed)> = OnceLock::new();
 
         unsafe extern "system" fn set_native_name(raw: *mut JNIEnv, thread: jobject, name: jobject) {
             let Some(&(original, renamed)) = RENAMES.get() else { return };
