@@ -208,7 +208,7 @@ function frameColour({ branch: { name }, parent }, { now, was }) {
   const shade = hashShare(name) * 5 - 2;
   if (MARKER_FRAME.test(name)) return tone(265, 0.45, shade);
   if (RUNTIME_FRAME.test(name)) return tone(178 + hashShare(name.slice(0, shortStart(name))) * 30, 0.42, shade);
-  return tone(16 + hashShare(name.slice(0, shortStart(name))) * 30, 1, shade);
+  return tone(14 + hashShare(name.slice(0, shortStart(name))) * (isDarkTheme() ? 20 : 30), 1, shade);
 }
 
 /**

@@ -31,7 +31,8 @@ export function masthead({ title, run, baseline }) {
  */
 export function findingList(findings, anchor, follow) {
   const unbroken = (/** @type {string} */ text) => text.replace(/(?<=\d) (?=([nµm]?s|min|h|[KMGT]iB|B)\b)|(?<=executor|task|tage) (?=\d)/g, "\u00a0");
-  const rich = (/** @type {string} */ text) => text.split("\u0001").map((part, index) => (index % 2 ? el("code", {}, part) : unbroken(part)));
+  const code = (/** @type {string} */ name) => el("code", { class: name.length <= 32 ? "short" : undefined }, name);
+  const rich = (/** @type {string} */ text) => text.split("\u0001").map((part, index) => (index % 2 ? code(part) : unbroken(part)));
   const items = findings.map((finding) => {
     const label = [finding.topic, LEVEL_NAMES[finding.level]].filter(Boolean).join(" · ");
     const parts = [el("span", { class: "topic" }, label), el("h3", {}, ...rich(finding.title)), el("p", {}, ...rich(finding.detail))];

@@ -72,7 +72,6 @@ fn the_report_names_the_straggler_and_the_files_written() {
     wait_until("all three JVMs have ended", || {
         statuses().iter().filter(|status| status["final"] == true).count() == 3
     });
-    Cmd::new("cp").arg("-r").arg(folder.join("records")).arg("/tmp/rp/spark-records").run(); // TEMPORARY
     let report = Report::of(&folder, &["records"]);
     let run = &report.data["run"];
 
@@ -99,11 +98,13 @@ fn the_report_names_the_straggler_and_the_files_written() {
     let parts: Vec<_> = folder.list("table").into_iter().filter(|name| name.starts_with("part-")).collect();
     assert_eq!(parts.len(), 4);
     for part in parts {
-        let files = run["probes"]["files"]["busiest"].as_array().unwrap().iter();
-        let written = files.filter(|file| file["path"].as_str().unwrap().ends_with(&format!("/{part}")));
-        let size = folder.join("table").join(&part).metadata().unwrap().len();
-        assert_eq!(written.map(|file| file["written"].as_f64().unwrap()).sum::<f64>(), size as f64, "{part}");
+        let path = folder.join("table").join(&part);
+        let mut files = run["probes"]["files"]["busiest"].as_array().unwrap().iter();
+        let file = files.find(|file| file["path"] == format!("file:{}", path.display())).expect(&part);
+        assert_eq!(file["written"], path.metadata().unwrap().len() as f64, "{part}");
     }
+
+    assert!(!report.findings().contains("problem:"), "{}", report.findings());
 
     let mut browser = Browser::start();
     browser.open(&report.path);

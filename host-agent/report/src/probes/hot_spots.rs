@@ -142,14 +142,14 @@ impl HotSpots {
 }
 
 fn files(spots: &[HotSpot], probe: &str) -> Files {
-    let mut files = BTreeMap::<&str, File>::new();
+    let mut files = BTreeMap::<String, File>::new();
     for spot in spots.iter().filter(|spot| spot.probe == probe) {
-        let file = files.entry(&spot.payload).or_default();
+        let file = files.entry(final_path(&spot.payload)).or_default();
         *(if spot.kind == "write" { &mut file.written } else { &mut file.read }) += spot.bytes;
         file.calls += spot.calls;
         file.total += spot.total;
     }
-    let files = files.into_iter().map(|(path, file)| File { path: path.into(), ..file });
+    let files = files.into_iter().map(|(path, file)| File { path, ..file });
     let files: Vec<_> = files.filter(|file| file.read + file.written > 0.0).collect();
     Files {
         count: files.len() as u64,
@@ -157,4 +157,12 @@ fn files(spots: &[HotSpot], probe: &str) -> Files {
         written: files.iter().map(|file| file.written).sum(),
         busiest: heaviest(files, MOST_ROWS, |file| file.read + file.written),
     }
+}
+
+/// Hadoop's committers write `OUT/_temporary/.../attempt_N/NAME`, and then rename it to `OUT/NAME`.
+fn final_path(path: &str) -> String {
+    let committed = path.split_once("/_temporary/").and_then(|(folder, rest)| {
+        Some(format!("{folder}/{}", rest.split_once("/attempt_")?.1.split_once('/')?.1))
+    });
+    committed.as_deref().unwrap_or(path).replacen("file:///", "file:/", 1)
 }
