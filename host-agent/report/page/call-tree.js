@@ -47,13 +47,17 @@ export class CallTree {
    * @returns {Branch}
    */
   callees(node = 0) {
-    return branch(node ? this.profile.frames[this.profile.nodeFrames[node]] : "all", this.totals[node], () => {
-      const children = [];
-      for (let child = node + 1; child < this.ends[node]; child = this.ends[child]) {
-        if (this.totals[child] > 0) children.push(this.callees(child));
-      }
-      return children;
-    });
+    return branch(
+      node ? this.profile.frames[this.profile.nodeFrames[node]] : "all",
+      this.totals[node],
+      () => {
+        const children = [];
+        for (let child = node + 1; child < this.ends[node]; child = this.ends[child]) {
+          if (this.totals[child] > 0) children.push(this.callees(child));
+        }
+        return children;
+      },
+    );
   }
 
   /** From the innermost frames outward. */
@@ -61,17 +65,24 @@ export class CallTree {
     const { frames, nodeFrames, parents } = this.profile;
     /** @type {(name: string, next: [node: number, weight: number][]) => Branch} */
     const outward = (name, next) =>
-      branch(name, next.reduce((sum, [, weight]) => sum + weight, 0), () => {
-        /** @type {Map<number, [number, number][]>} */
-        const groups = new Map();
-        for (const [node, weight] of next) {
-          if (node === 0) continue;
-          const group = groups.get(nodeFrames[node]) ?? [];
-          if (group.push([parents[node], weight]) === 1) groups.set(nodeFrames[node], group);
-        }
-        return Array.from(groups, ([frame, group]) => outward(frames[frame], group));
-      });
-    return outward("all", [...this.own.entries()].filter(([, weight]) => weight > 0));
+      branch(
+        name,
+        next.reduce((sum, [, weight]) => sum + weight, 0),
+        () => {
+          /** @type {Map<number, [number, number][]>} */
+          const groups = new Map();
+          for (const [node, weight] of next) {
+            if (node === 0) continue;
+            const group = groups.get(nodeFrames[node]) ?? [];
+            if (group.push([parents[node], weight]) === 1) groups.set(nodeFrames[node], group);
+          }
+          return Array.from(groups, ([frame, group]) => outward(frames[frame], group));
+        },
+      );
+    return outward(
+      "all",
+      [...this.own.entries()].filter(([, weight]) => weight > 0),
+    );
   }
 
   /**
@@ -81,7 +92,7 @@ export class CallTree {
   weightOf(matches) {
     const matching = this.profile.frames.map(matches);
     let weight = 0;
-    for (let node = 1; node < this.own.length; ) {
+    for (let node = 1; node < this.own.length;) {
       const isMatch = matching[this.profile.nodeFrames[node]];
       if (isMatch) weight += this.totals[node];
       node = isMatch ? this.ends[node] : node + 1;

@@ -27,7 +27,9 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 
 const PALETTE_SIZE = 8;
 const MARGIN = { left: 58, right: 14, top: 10, bottom: 22 };
-const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const TICK_SECONDS = [
+  0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
+];
 
 /** @param {number} index */
 export function swatch(index) {
@@ -45,7 +47,9 @@ function colourName(index) {
  */
 export function chart(spec) {
   const { title, format, limit } = spec;
-  const lines = spec.lines.map((line, index) => ({ colour: index, ...line })).filter((line) => line.points.length);
+  const lines = spec.lines
+    .map((line, index) => ({ colour: index, ...line }))
+    .filter((line) => line.points.length);
   if (!lines.length) return null;
   const values = lines.flatMap((line) => line.points.map(([, value]) => value));
   const highest = values.reduce((a, b) => Math.max(a, b), 0);
@@ -53,7 +57,10 @@ export function chart(spec) {
   // A limit far above would flatten the lines.
   const ceiling = limit?.value && limit.value <= 4 * highest ? limit.value : 0;
   const step = roundStep((Math.max(highest, ceiling) - lowest || 1) / 4, spec.isBinary);
-  const [bottom, top] = [Math.floor(lowest / step) * step, Math.ceil(Math.max(highest, ceiling) / step) * step || step];
+  const [bottom, top] = [
+    Math.floor(lowest / step) * step,
+    Math.ceil(Math.max(highest, ceiling) / step) * step || step,
+  ];
   const [start, length] = [spec.span[0], Math.max(1, spec.span[1] - spec.span[0])];
   const canvas = el("canvas", { role: "img", "aria-label": `${title}, at most ${format(highest)}` });
   /** @type {number | null} */
@@ -61,9 +68,12 @@ export function chart(spec) {
 
   const paint = painter(canvas, (surface) => {
     const { pen, width, height, token } = surface;
-    const x = (/** @type {number} */ time) => MARGIN.left + ((time - start) / length) * (width - MARGIN.left - MARGIN.right);
-    const y = (/** @type {number} */ value) => MARGIN.top + ((top - value) / (top - bottom)) * (height - MARGIN.top - MARGIN.bottom);
-    const rule = (/** @type {number} */ value) => pen.fillRect(MARGIN.left, Math.round(y(value)), width - MARGIN.left - MARGIN.right, 1);
+    const x = (/** @type {number} */ time) =>
+      MARGIN.left + ((time - start) / length) * (width - MARGIN.left - MARGIN.right);
+    const y = (/** @type {number} */ value) =>
+      MARGIN.top + ((top - value) / (top - bottom)) * (height - MARGIN.top - MARGIN.bottom);
+    const rule = (/** @type {number} */ value) =>
+      pen.fillRect(MARGIN.left, Math.round(y(value)), width - MARGIN.left - MARGIN.right, 1);
     pen.font = `11px ${token("sans")}`;
     pen.textBaseline = "middle";
     pen.textAlign = "right";
@@ -74,13 +84,20 @@ export function chart(spec) {
       pen.fillText(tick ? format(tick * step) : "0", MARGIN.left - 8, y(tick * step));
     }
     pen.textAlign = "center";
-    for (const [time, label] of timeTicks(start, length, width / 85)) pen.fillText(label, x(time), height - 7);
+    for (const [time, label] of timeTicks(start, length, width / 85))
+      pen.fillText(label, x(time), height - 7);
     if (ceiling) {
       pen.fillStyle = token("problem");
-      for (let left = MARGIN.left; left < width - MARGIN.right; left += 7) pen.fillRect(left, Math.round(y(ceiling)), 4, 1);
+      for (let left = MARGIN.left; left < width - MARGIN.right; left += 7)
+        pen.fillRect(left, Math.round(y(ceiling)), 4, 1);
     }
     for (const line of [...lines].reverse()) {
-      drawLine(surface, line, line.points.map(([time, value]) => [x(time), y(value)]), y(0));
+      drawLine(
+        surface,
+        line,
+        line.points.map(([time, value]) => [x(time), y(value)]),
+        y(0),
+      );
     }
     if (pointed !== null) {
       pen.fillStyle = token("faint");
@@ -89,12 +106,22 @@ export function chart(spec) {
   });
 
   canvas.addEventListener("mousemove", (event) => {
-    const time = start + ((event.offsetX - MARGIN.left) / (canvas.clientWidth - MARGIN.left - MARGIN.right)) * length;
+    const time =
+      start + ((event.offsetX - MARGIN.left) / (canvas.clientWidth - MARGIN.left - MARGIN.right)) * length;
     const near = lines.map((line) => ({ line, point: nearest(line.points, time) }));
-    const at = nearest(near.map(({ point }) => point), time)[0];
-    const covers = (/** @type {Point[]} */ points) => points[0][0] - length / 20 <= at && at <= points[points.length - 1][0] + length / 20;
-    const rows = near.filter(({ line }) => covers(line.points)).sort((a, b) => b.point[1] - a.point[1]).slice(0, PALETTE_SIZE);
-    const readings = rows.map(({ line, point }) => el("div", { class: "reading" }, swatch(line.colour), line.name, el("b", {}, format(point[1]))));
+    const at = nearest(
+      near.map(({ point }) => point),
+      time,
+    )[0];
+    const covers = (/** @type {Point[]} */ points) =>
+      points[0][0] - length / 20 <= at && at <= points[points.length - 1][0] + length / 20;
+    const rows = near
+      .filter(({ line }) => covers(line.points))
+      .sort((a, b) => b.point[1] - a.point[1])
+      .slice(0, PALETTE_SIZE);
+    const readings = rows.map(({ line, point }) =>
+      el("div", { class: "reading" }, swatch(line.colour), line.name, el("b", {}, format(point[1]))),
+    );
     showTooltip(event, el("div", { class: "faint" }, clock(at)), ...readings);
     pointed = at;
     paint();
@@ -107,8 +134,21 @@ export function chart(spec) {
 
   const named = spec.lines.length > 1 ? lines.filter((line) => line.colour < PALETTE_SIZE) : [];
   const legend = named.map((line) => el("span", {}, swatch(line.colour), line.name));
-  if (limit?.value) legend.push(el("span", {}, ceiling > 0 && el("i", { class: "swatch limit" }), `${limit.name} ${format(limit.value)}`));
-  return el("figure", { class: "card chart" }, el("figcaption", {}, el("h3", {}, title), el("div", { class: "legend" }, ...legend)), canvas);
+  if (limit?.value)
+    legend.push(
+      el(
+        "span",
+        {},
+        ceiling > 0 && el("i", { class: "swatch limit" }),
+        `${limit.name} ${format(limit.value)}`,
+      ),
+    );
+  return el(
+    "figure",
+    { class: "card chart" },
+    el("figcaption", {}, el("h3", {}, title), el("div", { class: "legend" }, ...legend)),
+    canvas,
+  );
 }
 
 /**
@@ -147,7 +187,9 @@ function drawLine({ pen, token }, { colour, style }, places, zero) {
  * @param {number} time
  */
 function nearest(points, time) {
-  return points.reduce((best, point) => (Math.abs(point[0] - time) < Math.abs(best[0] - time) ? point : best));
+  return points.reduce((best, point) =>
+    Math.abs(point[0] - time) < Math.abs(best[0] - time) ? point : best,
+  );
 }
 
 /**
@@ -177,6 +219,11 @@ function* timeTicks(start, length, most) {
   const offset = new Date(start).getTimezoneOffset() * 60_000;
   for (let time = Math.ceil((start - offset) / step) * step + offset; time <= start + length; time += step) {
     const isMidnight = (time - offset) % 86_400_000 === 0;
-    yield [time, isMidnight ? new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : clock(time).slice(0, 5)];
+    yield [
+      time,
+      isMidnight
+        ? new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "short" })
+        : clock(time).slice(0, 5),
+    ];
   }
 }

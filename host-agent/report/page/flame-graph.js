@@ -88,7 +88,8 @@ export class FlameGraph {
   /** @param {Box} target */
   #zoom(target) {
     this.#rows = [];
-    for (let box = /** @type {Box | null} */ (target); box; box = box.parent) this.#rows.unshift([{ ...box, left: 0, width: 1 }]);
+    for (let box = /** @type {Box | null} */ (target); box; box = box.parent)
+      this.#rows.unshift([{ ...box, left: 0, width: 1 }]);
     for (let row = this.#rows[this.#rows.length - 1]; ; this.#rows.push(row)) {
       row = row.flatMap((box) => boxesBelow(box, target.branch.total));
       if (!row.length) break;
@@ -116,7 +117,10 @@ export class FlameGraph {
    */
   #shares({ branch, before }) {
     const [[root]] = this.#rows;
-    return { now: branch.total / (root.branch.total || 1), was: root.before ? (before?.total ?? 0) / (root.before.total || 1) : null };
+    return {
+      now: branch.total / (root.branch.total || 1),
+      was: root.before ? (before?.total ?? 0) / (root.before.total || 1) : null,
+    };
   }
 
   /**
@@ -126,7 +130,13 @@ export class FlameGraph {
   #point(box, event) {
     if (box) {
       const { now, was } = this.#shares(box);
-      const figures = el("div", {}, el("b", {}, percent(now)), ` · ${this.#format(box.branch.total)}`, was !== null && ` · ${percent(was)} in the baseline`);
+      const figures = el(
+        "div",
+        {},
+        el("b", {}, percent(now)),
+        ` · ${this.#format(box.branch.total)}`,
+        was !== null && ` · ${percent(was)} in the baseline`,
+      );
       showTooltip(event, methodName(frameLabel(box.branch.name)), figures);
     } else {
       hideTooltip();
@@ -161,7 +171,8 @@ export class FlameGraph {
           pen.stroke();
         }
         pen.fillStyle = ink;
-        if (room > 4 * charWidth) pen.fillText(fitted(label, Math.floor((room - 9) / charWidth)), left + 5, top + ROW_HEIGHT / 2);
+        if (room > 4 * charWidth)
+          pen.fillText(fitted(label, Math.floor((room - 9) / charWidth)), left + 5, top + ROW_HEIGHT / 2);
       }
     });
   }
@@ -178,7 +189,9 @@ function boxesBelow(parent, fullWidth) {
   let { left } = parent;
   const wide = parent.branch.children().filter((branch) => branch.total / fullWidth >= NARROWEST_SHARE);
   // The JVM's own work has nothing below it, and would push the rest aside.
-  for (const branch of wide.sort((a, b) => Number(MARKER_FRAME.test(a.name)) - Number(MARKER_FRAME.test(b.name)))) {
+  for (const branch of wide.sort(
+    (a, b) => Number(MARKER_FRAME.test(a.name)) - Number(MARKER_FRAME.test(b.name)),
+  )) {
     const width = branch.total / fullWidth;
     boxes.push({ branch, before: earlier?.get(branch.name), parent, left, width });
     left += width;
@@ -202,12 +215,15 @@ function fitted(name, chars) {
  */
 function frameColour({ branch: { name }, parent }, { now, was }) {
   const tone = (/** @type {number} */ hue, /** @type {number} */ strength, shade = 0) =>
-    isDarkTheme() ? `hsl(${hue} ${strength * 56}% ${25 + strength * 8 + shade}%)` : `hsl(${hue} ${strength * 88}% ${87 - strength * 11 - shade}%)`;
+    isDarkTheme()
+      ? `hsl(${hue} ${strength * 56}% ${25 + strength * 8 + shade}%)`
+      : `hsl(${hue} ${strength * 88}% ${87 - strength * 11 - shade}%)`;
   if (!parent) return tone(35, 0.12);
   if (was !== null) return tone(now > was ? 8 : 208, Math.abs(now - was) / Math.max(now, was), 3);
   const shade = hashShare(name) * 5 - 2;
   if (MARKER_FRAME.test(name)) return tone(265, 0.45, shade);
-  if (RUNTIME_FRAME.test(name)) return tone(178 + hashShare(name.slice(0, shortStart(name))) * 30, 0.42, shade);
+  if (RUNTIME_FRAME.test(name))
+    return tone(178 + hashShare(name.slice(0, shortStart(name))) * 30, 0.42, shade);
   return tone(14 + hashShare(name.slice(0, shortStart(name))) * (isDarkTheme() ? 20 : 30), 1, shade);
 }
 
@@ -217,6 +233,7 @@ function frameColour({ branch: { name }, parent }, { now, was }) {
  */
 function hashShare(text) {
   let hash = 0;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x9e3779b1);
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x9e3779b1);
   return (hash >>> 0) / 2 ** 32;
 }

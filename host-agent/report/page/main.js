@@ -22,7 +22,13 @@ function showReport(report) {
     fleetSection(run),
     stageSection(run),
     resourceSection(run),
-    profile && section("profile", "Flame graph", "A frame is as wide as its share, and its callees are below it. Click to zoom.", profile.element),
+    profile &&
+      section(
+        "profile",
+        "Flame graph",
+        "A frame is as wide as its share, and its callees are below it. Click to zoom.",
+        profile.element,
+      ),
     methodSection(run, baseline),
     fileSection(run),
     probeSection(run, baseline),
@@ -30,14 +36,33 @@ function showReport(report) {
   ].filter((element) => element !== null);
 
   const anchor = (/** @type {Finding} */ finding) => finding.section.split("-")[0];
-  const follow = (/** @type {Finding} */ finding) => anchor(finding) === "profile" && profile?.open(finding.section.split("-")[1], finding.search);
-  const summary = el("section", { id: "findings", "aria-label": "Findings" }, findingList(findings, anchor, follow), keyFigures(run.totals, baseline?.totals));
-  const links = sections.map((element) => el("a", { href: `#${element.id}` }, element.querySelector("h2")?.textContent));
-  const theme = button("", () => setTheme(!isDarkTheme()), { class: "theme", "aria-label": "Switch between light and dark", title: "Light or dark" });
+  const follow = (/** @type {Finding} */ finding) =>
+    anchor(finding) === "profile" && profile?.open(finding.section.split("-")[1], finding.search);
+  const summary = el(
+    "section",
+    { id: "findings", "aria-label": "Findings" },
+    findingList(findings, anchor, follow),
+    keyFigures(run.totals, baseline?.totals),
+  );
+  const links = sections.map((element) =>
+    el("a", { href: `#${element.id}` }, element.querySelector("h2")?.textContent),
+  );
+  const theme = button("", () => setTheme(!isDarkTheme()), {
+    class: "theme",
+    "aria-label": "Switch between light and dark",
+    title: "Light or dark",
+  });
   document.title = `${report.title} · Sandweft`;
   document.body.append(
     el("nav", {}, el("div", {}, el("a", { class: "brand", href: "#" }, "Sandweft"), ...links, theme)),
-    el("main", {}, masthead(report), summary, ...sections, el("p", { class: "colophon" }, `Sandweft ${report.version}`)),
+    el(
+      "main",
+      {},
+      masthead(report),
+      summary,
+      ...sections,
+      el("p", { class: "colophon" }, `Sandweft ${report.version}`),
+    ),
   );
 }
 

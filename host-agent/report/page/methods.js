@@ -20,13 +20,25 @@ export function timingColumns(key, baseline = []) {
     const [now, was] = [mean(row), means.get(key(row))];
     return now !== null && was ? now / was - 1 : null;
   };
-  const changeCell = (/** @type {number | null} */ value) => value !== null && el("span", { class: changeLevel(value) }, signed(value));
+  const changeCell = (/** @type {number | null} */ value) =>
+    value !== null && el("span", { class: changeLevel(value) }, signed(value));
   return [
     { title: "Total", value: (row) => row.total, format: duration, bar: true },
     { title: "Calls", value: (row) => row.calls, format: whole },
     { title: "Mean", value: mean, format: duration },
-    { title: "Change", value: change, format: signed, cell: (row) => changeCell(change(row)), hint: "Of the mean, from the baseline" },
-    { title: "Worst p99", value: (row) => row.worstP99, format: duration, hint: "The highest 99th percentile of any interval" },
+    {
+      title: "Change",
+      value: change,
+      format: signed,
+      cell: (row) => changeCell(change(row)),
+      hint: "Of the mean, from the baseline",
+    },
+    {
+      title: "Worst p99",
+      value: (row) => row.worstP99,
+      format: duration,
+      hint: "The highest 99th percentile of any interval",
+    },
     { title: "Longest", value: (row) => row.longest, format: duration },
     { title: "Errors", value: (row) => row.errors || null, format: whole },
   ];
@@ -45,21 +57,41 @@ export function methodSection({ methods, arguments: counted }, baseline) {
   const values = table(
     counted,
     [
-      { title: "Arguments of", kind: "name", value: (row) => row.method, cell: (row) => methodName(row.method) },
+      {
+        title: "Arguments of",
+        kind: "name",
+        value: (row) => row.method,
+        cell: (row) => methodName(row.method),
+      },
       { title: "Position", value: (row) => Number(row.index), format: whole },
-      { title: "Commonest", kind: "name", value: (row) => row.values[0][0], cell: (row) => el("code", {}, row.values[0][0]) },
+      {
+        title: "Commonest",
+        kind: "name",
+        value: (row) => row.values[0][0],
+        cell: (row) => el("code", {}, row.values[0][0]),
+      },
       { title: "Its share", value: (row) => row.values[0][1] / row.calls, format: percent },
       { title: "Values", value: (row) => row.distinct, format: whole },
       { title: "Calls", value: (row) => row.calls, format: whole },
     ],
     { details: valueList },
   );
-  return section("methods", "Methods", methods.length ? "Times include callees." : "", methods.length > 0 && timed, counted.length > 0 && values);
+  return section(
+    "methods",
+    "Methods",
+    methods.length ? "Times include callees." : "",
+    methods.length > 0 && timed,
+    counted.length > 0 && values,
+  );
 }
 
 /** @param {Argument} argument */
 function valueList({ values, calls }) {
-  return el("div", {}, ...values.map(([value, count]) => shareLine(count / calls, whole(count), el("code", {}, value))));
+  return el(
+    "div",
+    {},
+    ...values.map(([value, count]) => shareLine(count / calls, whole(count), el("code", {}, value))),
+  );
 }
 
 /**
@@ -68,5 +100,12 @@ function valueList({ values, calls }) {
  * @param {import("./dom.js").Child} name
  */
 export function shareLine(share, figure, name) {
-  return el("div", { class: "share" }, meter(share), el("b", {}, percent(share)), el("span", { class: "faint" }, figure), name);
+  return el(
+    "div",
+    { class: "share" },
+    meter(share),
+    el("b", {}, percent(share)),
+    el("span", { class: "faint" }, figure),
+    name,
+  );
 }

@@ -52,15 +52,26 @@ function hotSpotTable(spots, baseline) {
   /** @param {HotSpot} spot */
   const origins = ({ splits, backTraces, total }) => {
     // Back traces are sampled and weighted, so they can add up to a little more than the total.
-    const line = (/** @type {Part} */ part) => shareLine(Math.min(1, part.total / (total || 1)), duration(part.total), el("div", {}, el("code", { class: "split" }, part.split), backTrace(part.frames)));
-    const group = (/** @type {string} */ title, /** @type {Part[]} */ parts) => (parts.length ? [el("h4", {}, title), ...parts.map(line)] : []);
+    const line = (/** @type {Part} */ part) =>
+      shareLine(
+        Math.min(1, part.total / (total || 1)),
+        duration(part.total),
+        el("div", {}, el("code", { class: "split" }, part.split), backTrace(part.frames)),
+      );
+    const group = (/** @type {string} */ title, /** @type {Part[]} */ parts) =>
+      parts.length ? [el("h4", {}, title), ...parts.map(line)] : [];
     const lines = [...group("By split", splits), ...group("Back traces", backTraces)];
     return lines.length > 0 && el("div", {}, ...lines);
   };
   return table(
     spots,
     [
-      { title: "Hot spot", kind: "name", value: (spot) => spot.payload, cell: (spot) => el("code", {}, spot.payload) },
+      {
+        title: "Hot spot",
+        kind: "name",
+        value: (spot) => spot.payload,
+        cell: (spot) => el("code", {}, spot.payload),
+      },
       { title: "Type", value: (spot) => spot.type },
       ...timingColumns((spot) => `${spot.type} ${spot.payload}`, baseline),
       { title: "Bytes", value: (spot) => spot.bytes || null, format: bytes },
@@ -73,7 +84,9 @@ function hotSpotTable(spots, baseline) {
 function backTrace(frames) {
   const FIRST = 6;
   const lines = frames.map((frame) => el("div", {}, methodName(frame)));
-  const rest = frames.length > FIRST && el("details", {}, el("summary", {}, `${frames.length - FIRST} more`), ...lines.slice(FIRST));
+  const rest =
+    frames.length > FIRST &&
+    el("details", {}, el("summary", {}, `${frames.length - FIRST} more`), ...lines.slice(FIRST));
   return frames.length > 0 && el("div", { class: "trace" }, ...lines.slice(0, FIRST), rest);
 }
 
@@ -87,15 +100,30 @@ function timeline(objects, [start, end]) {
   /** @param {ControlObject} object */
   const life = (object) => {
     const style = `left: ${place(object.openEpoch)}%; width: ${place(closed(object)) - place(object.openEpoch)}%`;
-    return el("span", { class: "life", title: `${clock(object.openEpoch)} to ${clock(closed(object))}` }, el("i", { "data-state": object.state, style }));
+    return el(
+      "span",
+      { class: "life", title: `${clock(object.openEpoch)} to ${clock(closed(object))}` },
+      el("i", { "data-state": object.state, style }),
+    );
   };
   /** @param {ControlObject} object */
-  const name = ({ objectName, state }) => el("span", {}, el("code", {}, objectName), state !== "closed" && badge(state, state === "leaked" ? "problem" : "fact"));
+  const name = ({ objectName, state }) =>
+    el(
+      "span",
+      {},
+      el("code", {}, objectName),
+      state !== "closed" && badge(state, state === "leaked" ? "problem" : "fact"),
+    );
   const isLeak = (/** @type {ControlObject} */ object) => Number(object.state === "leaked");
   return table(
     [...objects].sort((a, b) => isLeak(b) - isLeak(a) || a.openEpoch - b.openEpoch),
     [
-      { title: "Control object", kind: "name", value: (object) => `${object.objectName} ${object.state}`, cell: name },
+      {
+        title: "Control object",
+        kind: "name",
+        value: (object) => `${object.objectName} ${object.state}`,
+        cell: name,
+      },
       { title: "Timeline", kind: "timeline", value: (object) => object.openEpoch, cell: life },
       { title: "Open for", value: (object) => closed(object) - object.openEpoch, format: duration },
       { title: "Busy for", value: (object) => object.totalMillis, format: duration },
@@ -109,7 +137,8 @@ function timeline(objects, [start, end]) {
 /** @param {ProbeEvent[]} events */
 function eventTable(events) {
   /** @param {ProbeEvent} event */
-  const name = ({ payload, error }) => el("span", {}, el("code", {}, payload), error && badge("failed", "problem"));
+  const name = ({ payload, error }) =>
+    el("span", {}, el("code", {}, payload), error && badge("failed", "problem"));
   return table(
     events,
     [

@@ -28,19 +28,31 @@ const PROFILE_KINDS = {
 export function profileView(profiles, jvms, baseline = null) {
   let profile = profiles[0];
   let tree = new CallTree(profile, () => false);
-  const [jvm, thread, state, split] = ["JVM", "Thread", "State", "Split"].map((name) => el("select", { "aria-label": name }));
-  const [idle, reversed, compared] = ["idle", "reversed", "compared"].map((name) => el("input", { type: "checkbox", name }));
+  const [jvm, thread, state, split] = ["JVM", "Thread", "State", "Split"].map((name) =>
+    el("select", { "aria-label": name }),
+  );
+  const [idle, reversed, compared] = ["idle", "reversed", "compared"].map((name) =>
+    el("input", { type: "checkbox", name }),
+  );
   const idleLabel = el("label", { title: "Threads that wait for work to arrive" }, idle, "Idle threads");
   const comparedLabel = el("label", {}, compared, "Against baseline");
-  const search = el("input", { type: "search", placeholder: "Search frames, or /regex/", "aria-label": "Search frames" });
-  const [summary, matched, legend] = ["summary", "matched", "legend"].map((name) => el("span", { class: name }));
+  const search = el("input", {
+    type: "search",
+    placeholder: "Search frames, or /regex/",
+    "aria-label": "Search frames",
+  });
+  const [summary, matched, legend] = ["summary", "matched", "legend"].map((name) =>
+    el("span", { class: name }),
+  );
   const reset = button("", () => flame.reset(), { class: "zoomed", title: "Zoom out (Esc)" });
   const flame = new FlameGraph((zoomed) => {
     reset.hidden = !zoomed;
     reset.textContent = zoomed ? `✕ ${frameLabel(zoomed.name)}` : "";
   });
   const frames = el("div", { class: "frames" });
-  const tabs = profiles.map(({ kind }) => button(PROFILE_KINDS[kind].title, () => open(kind), { "data-kind": kind }));
+  const tabs = profiles.map(({ kind }) =>
+    button(PROFILE_KINDS[kind].title, () => open(kind), { "data-kind": kind }),
+  );
 
   /**
    * Choices go by name, so that they hold for the baseline too.
@@ -48,10 +60,16 @@ export function profileView(profiles, jvms, baseline = null) {
    * @param {string[]} jvmNames
    */
   function filtered(source, jvmNames) {
-    const [inJvm, inThread, inState, inSplit] = [chosen(jvm, jvmNames), chosen(thread, source.threads), chosen(state, source.states), chosen(split, source.splits)];
+    const [inJvm, inThread, inState, inSplit] = [
+      chosen(jvm, jvmNames),
+      chosen(thread, source.threads),
+      chosen(state, source.states),
+      chosen(split, source.splits),
+    ];
     // Outside Spark, a baseline's JVMs have other names.
     if (!inJvm.includes(true)) inJvm.fill(true);
-    const isChosen = (/** @type {Entry} */ entry) => inJvm[entry[1]] && inThread[entry[2]] && inState[entry[3]] && inSplit[entry[4]];
+    const isChosen = (/** @type {Entry} */ entry) =>
+      inJvm[entry[1]] && inThread[entry[2]] && inState[entry[3]] && inSplit[entry[4]];
     return new CallTree(source, (entry) => isChosen(entry) && (idle.checked || !entry[5]));
   }
 
@@ -61,7 +79,11 @@ export function profileView(profiles, jvms, baseline = null) {
     const before = baseline && earlier && compared.checked ? filtered(earlier, baseline.jvms) : undefined;
     comparedLabel.hidden = !earlier;
     tree = filtered(profile, jvms);
-    flame.show(reversed.checked ? tree.callers() : tree.callees(), reversed.checked ? before?.callers() : before?.callees(), format);
+    flame.show(
+      reversed.checked ? tree.callers() : tree.callees(),
+      reversed.checked ? before?.callers() : before?.callees(),
+      format,
+    );
     const all = profile.entries.reduce((sum, entry) => sum + entry[6], 0);
     fill(summary, [
       el("b", {}, tree.total ? format(tree.total) : "No samples"),
@@ -69,7 +91,10 @@ export function profileView(profiles, jvms, baseline = null) {
       profile.grain > 0 && ` · stacks under ${format(Math.ceil(profile.grain))} were thinned`,
     ]);
     const keys = before ? ["grew", "shrank"] : ["application", "runtime", "other"];
-    fill(legend, keys.map((key) => el("span", {}, el("i", { class: `swatch ${key}` }), key)));
+    fill(
+      legend,
+      keys.map((key) => el("span", {}, el("i", { class: `swatch ${key}` }), key)),
+    );
     fill(frames, [tree.total > 0 && frameTable(tree, before, format, find)]);
     highlight();
   }
@@ -110,13 +135,34 @@ export function profileView(profiles, jvms, baseline = null) {
 
   compared.checked = true;
   idle.addEventListener("change", offerChoices);
-  for (const control of [jvm, thread, state, split, idle, reversed, compared]) control.addEventListener("change", refresh);
+  for (const control of [jvm, thread, state, split, idle, reversed, compared])
+    control.addEventListener("change", refresh);
   search.addEventListener("input", highlight);
   open(profile.kind);
-  const reversedLabel = el("label", { title: "Start from the innermost frames, and show their callers" }, reversed, "Reversed");
-  const controls = el("div", { class: "controls" }, el("div", { class: "tabs" }, ...tabs), jvm, thread, state, split, idleLabel, reversedLabel, comparedLabel, search);
+  const reversedLabel = el(
+    "label",
+    { title: "Start from the innermost frames, and show their callers" },
+    reversed,
+    "Reversed",
+  );
+  const controls = el(
+    "div",
+    { class: "controls" },
+    el("div", { class: "tabs" }, ...tabs),
+    jvm,
+    thread,
+    state,
+    split,
+    idleLabel,
+    reversedLabel,
+    comparedLabel,
+    search,
+  );
   const status = el("div", { class: "status" }, summary, matched, reset, legend);
-  return { element: el("div", {}, el("div", { class: "card profile" }, controls, status, flame.element), frames), open };
+  return {
+    element: el("div", {}, el("div", { class: "card profile" }, controls, status, flame.element), frames),
+    open,
+  };
 }
 
 /**
@@ -156,10 +202,15 @@ function offer(menu, all, names, entries, field) {
       choices.set(value, { weight: weight + weights[index], members: members + 1 });
     }
   });
-  const isUseful = (/** @type {string} */ value, /** @type {number} */ members) => value[0] === "=" || (members > 1 && value.includes("#"));
-  const useful = [...choices].filter(([value, { members }]) => isUseful(value, members)).sort(([, a], [, b]) => b.weight - a.weight);
+  const isUseful = (/** @type {string} */ value, /** @type {number} */ members) =>
+    value[0] === "=" || (members > 1 && value.includes("#"));
+  const useful = [...choices]
+    .filter(([value, { members }]) => isUseful(value, members))
+    .sort(([, a], [, b]) => b.weight - a.weight);
   const { value: previous } = menu;
-  const options = useful.map(([value, { weight }]) => el("option", { value }, `${value.slice(1, 100) || "(none)"} · ${percent(weight / total)}`));
+  const options = useful.map(([value, { weight }]) =>
+    el("option", { value }, `${value.slice(1, 100) || "(none)"} · ${percent(weight / total)}`),
+  );
   fill(menu, [el("option", { value: "" }, all), ...options]);
   menu.hidden = options.length < 2;
   menu.value = !menu.hidden && useful.some(([value]) => value === previous) ? previous : "";
@@ -190,7 +241,11 @@ function matcher(text) {
 function frameTable(tree, before, format, find) {
   const earlier = new Map(before?.byFrame().map(({ name, own }) => [name, own / before.total]));
   /** @param {{ name: string }} row */
-  const link = ({ name }) => fill(button("", () => find(name), { class: "link" }), [methodName(frameLabel(name))]);
+  const link = ({ name }) =>
+    fill(
+      button("", () => find(name), { class: "link" }),
+      [methodName(frameLabel(name))],
+    );
   return table(
     tree.byFrame(),
     [

@@ -24,6 +24,14 @@ export function recordingSection({ counts, jvms, skippedMethods }) {
     ],
     { first: 5 },
   );
-  const skipped = table(skippedMethods, [{ title: "Not woven", kind: "name", value: (reason) => reason, cell: (reason) => el("code", {}, reason) }]);
-  return section("recording", "Recording", `Records read: ${read.join(", ")}.`, plugins.length > 0 && health, skippedMethods.length > 0 && skipped);
+  const skipped = table(skippedMethods, [
+    { title: "Not woven", kind: "name", value: (reason) => reason, cell: (reason) => el("code", {}, reason) },
+  ]);
+  return section(
+    "recording",
+    "Recording",
+    `Records read: ${read.join(", ")}.`,
+    plugins.length > 0 && health,
+    skippedMethods.length > 0 && skipped,
+  );
 }

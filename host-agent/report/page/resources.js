@@ -18,7 +18,10 @@ export function resourceSection({ jvms, totals: { span } }) {
   const menu = el("select", { "aria-label": "JVM" }, el("option", { value: "all" }, "All JVMs"), ...options);
   const refresh = () => {
     const one = jvms.length === 1 ? jvms[0] : jvms[Number(menu.value)];
-    fill(grid, (one ? chartsOfOne(one) : chartsOfAll(jvms)).map((spec) => chart({ ...spec, span })));
+    fill(
+      grid,
+      (one ? chartsOfOne(one) : chartsOfAll(jvms)).map((spec) => chart({ ...spec, span })),
+    );
   };
   menu.addEventListener("change", refresh);
   refresh();
@@ -32,14 +35,37 @@ export function resourceSection({ jvms, totals: { span } }) {
  * @returns {UntimedChart[]}
  */
 function chartsOfOne({ charts, cpuQuota, heapMax, memoryLimit }) {
-  const area = (/** @type {string} */ name, /** @type {JvmChart} */ key) => ({ name, points: charts[key], style: /** @type {const} */ ("area") });
+  const area = (/** @type {string} */ name, /** @type {JvmChart} */ key) => ({
+    name,
+    points: charts[key],
+    style: /** @type {const} */ ("area"),
+  });
   const line = (/** @type {string} */ name, /** @type {JvmChart} */ key) => ({ name, points: charts[key] });
   return [
-    { title: "CPU cores in use", format: decimal, lines: [area("cores", "cores")], limit: { name: "quota", value: cpuQuota } },
-    { title: "Heap", ...IN_BYTES, lines: [area("used", "heapUsed"), line("after GC", "heapAfterGc"), line("committed", "heapCommitted")], limit: { name: "limit", value: heapMax } },
-    { title: "Process memory", ...IN_BYTES, lines: [area("resident", "resident"), line("non-heap", "nonHeap")], limit: { name: "limit", value: memoryLimit } },
+    {
+      title: "CPU cores in use",
+      format: decimal,
+      lines: [area("cores", "cores")],
+      limit: { name: "quota", value: cpuQuota },
+    },
+    {
+      title: "Heap",
+      ...IN_BYTES,
+      lines: [area("used", "heapUsed"), line("after GC", "heapAfterGc"), line("committed", "heapCommitted")],
+      limit: { name: "limit", value: heapMax },
+    },
+    {
+      title: "Process memory",
+      ...IN_BYTES,
+      lines: [area("resident", "resident"), line("non-heap", "nonHeap")],
+      limit: { name: "limit", value: memoryLimit },
+    },
     { title: "Time in GC", format: percent, lines: [area("paused", "gcShare")] },
-    { title: "GC pauses", format: duration, lines: [{ name: "pause", points: charts.pauses, style: "stems" }] },
+    {
+      title: "GC pauses",
+      format: duration,
+      lines: [{ name: "pause", points: charts.pauses, style: "stems" }],
+    },
     { title: "I/O per second", ...IN_BYTES, lines: [area("read", "read"), line("written", "written")] },
     { title: "Threads", format: decimal, lines: [area("live", "threads")] },
   ];
@@ -50,7 +76,8 @@ function chartsOfOne({ charts, cpuQuota, heapMax, memoryLimit }) {
  * @returns {UntimedChart[]}
  */
 function chartsOfAll(jvms) {
-  const lines = (/** @type {JvmChart} */ key) => jvms.map((jvm) => ({ name: jvm.label, points: jvm.charts[key] }));
+  const lines = (/** @type {JvmChart} */ key) =>
+    jvms.map((jvm) => ({ name: jvm.label, points: jvm.charts[key] }));
   return [
     { title: "CPU cores in use", format: decimal, lines: lines("cores") },
     { title: "Heap in use", ...IN_BYTES, lines: lines("heapUsed") },

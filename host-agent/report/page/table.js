@@ -28,8 +28,11 @@ const MORE_ROWS = 100;
  */
 export function table(rows, allColumns, { first = 10, details } = {}) {
   const columns = allColumns.filter((column) => rows.some((row) => (column.value(row) ?? "") !== ""));
-  const largest = columns.map(({ bar, value }) => (bar ? rows.reduce((most, row) => Math.max(most, Number(value(row))), 0) : 0));
-  const classOf = (/** @type {Column<Row>} */ column) => `${column.format ? "figure" : ""} ${column.kind ?? ""}`;
+  const largest = columns.map(({ bar, value }) =>
+    bar ? rows.reduce((most, row) => Math.max(most, Number(value(row))), 0) : 0,
+  );
+  const classOf = (/** @type {Column<Row>} */ column) =>
+    `${column.format ? "figure" : ""} ${column.kind ?? ""}`;
   const body = el("tbody");
   const filter = el("input", { type: "search", placeholder: "Filter", "aria-label": "Filter rows" });
   const count = el("span", { class: "faint" });
@@ -52,7 +55,11 @@ export function table(rows, allColumns, { first = 10, details } = {}) {
     const opened = details?.(row);
     if (opened) {
       const below = el("tr", { class: "details" }, el("td", { colspan: String(columns.length) }, opened));
-      const toggle = button("", () => {}, { class: "opener", "aria-label": "Details", "aria-expanded": "false" });
+      const toggle = button("", () => {}, {
+        class: "opener",
+        "aria-label": "Details",
+        "aria-expanded": "false",
+      });
       cells[0].prepend(toggle);
       element.classList.add("opens");
       element.addEventListener("click", () => {
@@ -67,7 +74,12 @@ export function table(rows, allColumns, { first = 10, details } = {}) {
   function refresh() {
     const wanted = filter.value.trim().toLowerCase();
     const texts = columns.filter((column) => !column.format);
-    const matches = (/** @type {Row} */ row) => texts.some(({ value }) => String(value(row) ?? "").toLowerCase().includes(wanted));
+    const matches = (/** @type {Row} */ row) =>
+      texts.some(({ value }) =>
+        String(value(row) ?? "")
+          .toLowerCase()
+          .includes(wanted),
+      );
     const matching = wanted ? ordered.filter(matches) : ordered;
     fill(body, matching.slice(0, shown).map(line));
     count.textContent = `${whole(Math.min(shown, matching.length))} of ${whole(matching.length)}`;
@@ -88,8 +100,17 @@ export function table(rows, allColumns, { first = 10, details } = {}) {
 
   filter.addEventListener("input", refresh);
   refresh();
-  const grid = el("div", { class: "scrolls" }, el("table", {}, el("thead", {}, el("tr", {}, ...headings)), body));
-  return el("div", { class: "card table" }, grid, rows.length > first && el("footer", {}, filter, count, more));
+  const grid = el(
+    "div",
+    { class: "scrolls" },
+    el("table", {}, el("thead", {}, el("tr", {}, ...headings)), body),
+  );
+  return el(
+    "div",
+    { class: "card table" },
+    grid,
+    rows.length > first && el("footer", {}, filter, count, more),
+  );
 }
 
 /**
@@ -107,6 +128,7 @@ const BY_NAME = new Intl.Collator("en", { numeric: true });
  * @param {string | number | null | undefined} b
  */
 function compare(a, b) {
-  if (typeof a === "string" || typeof b === "string") return BY_NAME.compare(String(a ?? ""), String(b ?? ""));
+  if (typeof a === "string" || typeof b === "string")
+    return BY_NAME.compare(String(a ?? ""), String(b ?? ""));
   return (a ?? -Number.MAX_VALUE) - (b ?? -Number.MAX_VALUE);
 }

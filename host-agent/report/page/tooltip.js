@@ -12,7 +12,10 @@ const tooltip = el("div", { class: "tooltip", role: "tooltip" });
 export function showTooltip(event, ...children) {
   document.body.append(fill(tooltip, children));
   const gap = 14;
-  const left = Math.min(event.clientX + gap, document.documentElement.clientWidth - tooltip.offsetWidth - gap);
+  const left = Math.min(
+    event.clientX + gap,
+    document.documentElement.clientWidth - tooltip.offsetWidth - gap,
+  );
   const fitsBelow = event.clientY + gap + tooltip.offsetHeight < innerHeight;
   tooltip.style.left = `${Math.max(0, left)}px`;
   tooltip.style.top = `${fitsBelow ? event.clientY + gap : event.clientY - gap - tooltip.offsetHeight}px`;
