@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::mpsc;
 
 use sandweft_tests::{
-    Cmd, Folder, HttpServer, Java, Jdk, Records, cli, jdks, jdks_from, peers, tiny_http, tools,
+    Cmd, Folder, HttpServer, Java, Jdk, PATIENCE, Records, cli, jdks, jdks_from, peers, tiny_http, tools,
 };
 
 /// Each method's share of the stacks in H2 of which it is the innermost Java frame, largest first.
@@ -115,9 +115,10 @@ fn jdk_8_says_that_it_cannot_sample_allocations_and_samples_the_rest() {
     assert!(run.records().all("AllocationSample").is_empty() && !run.records().all("CpuSample").is_empty());
 }
 
+/// Go compiles the tool when it is first used.
 fn pprof_top(folder: &Folder, file: &str) -> String {
     let ours = Some(tools::install("go").join("bin/go")).filter(|go| go.exists());
-    let go = Cmd::new(ours.unwrap_or("go".into())).env("GOTOOLCHAIN", "local").env("CGO_ENABLED", "0");
+    let go = Cmd::new(ours.unwrap_or("go".into())).env("GOTOOLCHAIN", "local").timeout(10 * PATIENCE);
     let top = go.args(["tool", "pprof", "-top", "-nodefraction=0", file]).in_folder(folder).run();
     assert_eq!(top.stderr, "");
     top.stdout

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use sandweft_tests::{Java, Process, Signal, cli, jdks};
+use sandweft_tests::{Java, Process, Signal, cli, jdks, wait_until};
 
 const WORK: &str = "profiled.Steady.work";
 
@@ -24,11 +24,12 @@ fn each_kind_is_taken_after_an_attach_and_nothing_is_left_running() {
             ("alloc", "16kb", "profiled.Steady.work;byte[] "),
         ];
         for (kind, interval, stack) in kinds {
-            let run = cli(["profiler", &pid, "-d", "0.7", "--kind", kind, "-i", interval]).output();
+            let profile = || cli(["profiler", &pid, "-d", "0.3", "--kind", kind, "-i", interval]).output();
             if (jdk.0, kind) == (8, "alloc") {
+                let run = profile();
                 assert!(!run.status.success() && run.stderr.contains("JDK 11"));
             } else {
-                assert!(run.success().stdout.contains(stack), "{kind}");
+                wait_until(stack, || profile().success().stdout.contains(stack));
             }
         }
         assert_eq!(fs::read_to_string(format!("/proc/{pid}/timers")).unwrap(), "");

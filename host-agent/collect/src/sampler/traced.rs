@@ -71,10 +71,11 @@ pub fn record(events: &Events, env: &mut Env, thread: &JObject, class: &JClass, 
     if calls::is_suppressed() {
         return;
     }
+    if WAITING_BYTES.load(Relaxed) > MAX_WAITING_BYTES {
+        DROPPED[kind as usize].fetch_add(1, Relaxed);
+        return;
+    }
     let mut trace = || {
-        if WAITING_BYTES.load(Relaxed) > MAX_WAITING_BYTES {
-            return None;
-        }
         let (vm, ticks, mut frames) = (events.vm, clock::ticks(), Vec::new());
         vm.stack(&JObject::null(), hook_frames, MAX_DEPTH, &mut frames).ok()?;
         Some(Traced {
@@ -87,12 +88,10 @@ pub fn record(events: &Events, env: &mut Env, thread: &JObject, class: &JClass, 
             amount,
         })
     };
-    match trace() {
-        Some(traced) => {
-            WAITING_BYTES.fetch_add(traced.bytes(), Relaxed);
-            WAITING.push(traced);
-        }
-        None => _ = DROPPED[kind as usize].fetch_add(1, Relaxed),
+    // It fails only once the thread, or the JVM, is past its end.
+    if let Some(traced) = trace() {
+        WAITING_BYTES.fetch_add(traced.bytes(), Relaxed);
+        WAITING.push(traced);
     }
 }
 

@@ -56,7 +56,7 @@ fn send(session: &mut Session, env: &mut Env, kind: Kind, stacks: Stacks, began:
         ))?;
     }
     if stacks.is_empty() {
-        session.notice("there are no samples: the JVM did nothing of that kind in that time")?;
+        session.notice("no sample was taken in that time; sample for longer, or more often")?;
     }
     let (config, launch) = (Config::default(), launch::read(session.vm, env));
     let identity = Identity::detect(&launch, &config, &format!("{}-{began}", launch.pid), |_| None);

@@ -24,7 +24,7 @@ use crate::{THREAD_PREFIX, clock};
 /// Another thread can rename one that is asleep, so names are read at least this often.
 const NAME_LIFETIME: Duration = Duration::from_secs(5);
 /// The ticks of idle threads are handed over at least this often, in case the JVM gets stuck.
-const FLUSH_PERIOD: Duration = Duration::from_secs(2);
+const FLUSH_PERIOD: Duration = Duration::from_secs(5);
 
 pub fn start(events: &'static Events, env: &mut Env, interval: Duration, sink: Arc<Sink>) -> Result<Worker> {
     let now = Instant::now();
@@ -34,6 +34,8 @@ pub fn start(events: &'static Events, env: &mut Env, interval: Duration, sink: A
         walker: Walker::new(events.vm),
         activity: Activity::default(),
         threads: HashMap::default(),
+        restless: Vec::new(),
+        may_be_renamed: false,
         ours: HashSet::default(),
         ledger: Ledger { interval, tick: 0, ticks: 0, samples: Vec::new() },
         due: now,
@@ -50,6 +52,9 @@ struct Sampler {
     activity: Activity,
     /// By the kernel's id.
     threads: HashMap<i32, Known>,
+    /// Those that may have woken an instant ago, too late for the kernel's clocks to show it.
+    restless: Vec<i32>,
+    may_be_renamed: bool,
     /// The Java ids of our own threads.
     ours: HashSet<i64>,
     ledger: Ledger,
@@ -67,6 +72,18 @@ struct Known {
     sample: Option<Sample>,
     /// The last tick that has been counted.
     counted: u64,
+}
+
+impl Known {
+    /// `notify` turns a waiting thread into a blocked one without running it.
+    fn is_stale(&mut self, env: &Env) -> bool {
+        let status = self.status_field.read(env);
+        std::mem::replace(&mut self.status, status) != status || self.sample.is_none()
+    }
+
+    fn can_wake_alone(&self) -> bool {
+        !matches!(self.status.name(), "WAITING" | "BLOCKED") || self.sample.is_none()
+    }
 }
 
 /// Ticks are counted when a thread's sample changes or is asked for, so an idle thread costs nothing here.
@@ -106,12 +123,20 @@ impl Job for Sampler {
         let tick = self.ledger.tick + u64::from(passed);
 
         let (mut changed, is_in_doubt) = self.find_changed(env, now);
-        // Only a thread that runs can start another, or end.
+        let mut walked = Vec::new();
+        // Only a thread that runs can end, or start, wake or rename another.
         if is_in_doubt || !changed.is_empty() {
+            for (&os_id, known) in &mut self.threads {
+                changed.extend(known.is_stale(env).then_some(os_id));
+            }
             self.update_list(env, tick, &mut changed)?;
+            changed.iter().for_each(|&os_id| self.activity.watch(os_id));
+            walked = self.walk(env, &changed);
+            let restless = self.threads.iter().filter(|(_, known)| known.can_wake_alone());
+            self.restless = restless.map(|(&os_id, _)| os_id).collect();
+            self.may_be_renamed |= !changed.is_empty();
         }
-        let walked = self.walk(env, &changed);
-        if now >= self.names_due {
+        if now >= self.names_due && std::mem::take(&mut self.may_be_renamed) {
             self.names_due = now + NAME_LIFETIME;
             self.update_names(env);
         }
@@ -136,16 +161,14 @@ impl Job for Sampler {
 }
 
 impl Sampler {
-    /// The threads whose samples are out of date, and whether unknown threads may have run.
+    /// The threads that have run, and whether unknown threads may have run.
     fn find_changed(&mut self, env: &Env, now: Instant) -> (Vec<i32>, bool) {
         let mut changed = Vec::new();
-        for (&os_id, known) in &mut self.threads {
-            let status = known.status_field.read(env);
-            // `notify` turns a waiting thread into a blocked one without running it.
-            let is_stale = std::mem::replace(&mut known.status, status) != status || known.sample.is_none();
-            changed.extend(is_stale.then_some(os_id));
+        for &os_id in &self.restless {
+            let Some(known) = self.threads.get_mut(&os_id) else { continue };
+            changed.extend(known.is_stale(env).then_some(os_id));
             // A thread that is blocked in native code wakes with no change of status.
-            if is_stale || status.is_runnable() {
+            if known.status.is_runnable() {
                 self.activity.watch(os_id);
             }
         }
@@ -173,7 +196,6 @@ impl Sampler {
                 self.ours.insert(id);
                 continue;
             }
-            self.activity.watch(os_id);
             let (status, thread) = (status_field.read(env), env.new_global_ref(thread)?);
             // A thread that is new did not live through the ticks that were missed.
             self.threads
