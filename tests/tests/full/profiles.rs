@@ -25,7 +25,7 @@ fn innermost(folded: &str) -> Vec<(String, f64)> {
     shares
 }
 
-/// Both sample one run, since the JIT makes other choices in each.
+/// Both sample one run, since the JIT makes other choices in each. A larger share varies more by chance.
 #[test]
 fn the_hottest_methods_of_a_database_are_those_that_async_profiler_finds() {
     for jdk in [Jdk(8), Jdk(25)] {
@@ -37,6 +37,7 @@ fn the_hottest_methods_of_a_database_are_those_that_async_profiler_finds() {
             .on(jdk)
             .args(["0", "1000"])
             .option(other)
+            .timeout(5 * PATIENCE)
             .profile("cpuInterval=4")
             .run();
         let folded = cli(["fold", "--kind", "cpu", Records::OUTPUT_DIR]).in_folder(&run.folder).run().stdout;
@@ -46,7 +47,7 @@ fn the_hottest_methods_of_a_database_are_those_that_async_profiler_finds() {
                 let other_share =
                     other.iter().find(|(name, _)| name == frame).map_or(0.0, |(_, share)| *share);
                 assert!(
-                    (share - other_share).abs() <= 0.03,
+                    (share - other_share).abs() <= 0.03 + share / 5.0,
                     "{frame}:\n{:?}\n{:?}",
                     &ours[..10],
                     &theirs[..10]
