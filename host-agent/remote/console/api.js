@@ -81,7 +81,7 @@ export class Job {
       await this.#call({ action: "async_exec", command });
       this.#hasStarted = true;
       if (this.#isInterrupted) this.interrupt();
-      for (let isRunning = true; isRunning; ) {
+      for (let isRunning = true; isRunning;) {
         const { results, jobStatus } = await this.#pull(show);
         results.forEach(show);
         isRunning = jobStatus === "RUNNING";
@@ -111,7 +111,8 @@ export class Job {
       } catch (error) {
         const mayPass = !(error instanceof Refusal) || error.status === 404 || error.status >= 500;
         if (!mayPass || this.#isInterrupted || retries === MOST_RETRIES) throw error;
-        if (!retries) show({ type: "notice", text: "the connection was lost, perhaps with some results; trying again" });
+        if (!retries)
+          show({ type: "notice", text: "the connection was lost, perhaps with some results; trying again" });
         await new Promise((resume) => setTimeout(resume, RETRY_MILLIS));
       }
     }

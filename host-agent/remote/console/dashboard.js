@@ -45,8 +45,18 @@ export class Dashboard {
         format: bytes,
         isBinary: true,
       }),
-      chart({ title: "Threads", lines: threads.states.map(([state, count]) => extended(state, count)), span, format: whole }),
-      chart({ title: "GC time so far", lines: memory.collectors.map((gc) => extended(gc.name, gc.millis)), span, format: duration }),
+      chart({
+        title: "Threads",
+        lines: threads.states.map(([state, count]) => extended(state, count)),
+        span,
+        format: whole,
+      }),
+      chart({
+        title: "GC time so far",
+        lines: memory.collectors.map((gc) => extended(gc.name, gc.millis)),
+        span,
+        format: duration,
+      }),
     ];
     const busiest = table(
       threads.threads,
@@ -69,6 +79,10 @@ export class Dashboard {
       { first: memory.pools.length },
     );
     const facts = el("p", { class: "faint" }, runtime.map(([name, value]) => `${name}: ${value}`).join(" · "));
-    fill(this.element, [el("div", { class: "charts" }, ...charts), el("div", { class: "pair" }, busiest, pools), facts]);
+    fill(this.element, [
+      el("div", { class: "charts" }, ...charts),
+      el("div", { class: "pair" }, busiest, pools),
+      facts,
+    ]);
   }
 }

@@ -17,28 +17,56 @@ let terminal;
  * @param {Child[]} content
  */
 function showPage(status, ...content) {
-  const theme = button("", () => setTheme(!isDarkTheme()), { class: "theme", "aria-label": "Switch between light and dark" });
+  const theme = button("", () => setTheme(!isDarkTheme()), {
+    class: "theme",
+    "aria-label": "Switch between light and dark",
+  });
   const brand = el("a", { class: "brand", href: "#" }, "Sandweft");
   fill(document.body, [el("nav", {}, el("div", {}, brand, ...status, theme)), el("main", {}, ...content)]);
 }
 
 /** @param {string} problem */
 function showSignIn(problem) {
-  const token = el("input", { id: "token", type: "password", "aria-label": "Token", required: "", pattern: "\\s*[!-~]+\\s*", autocomplete: "off" });
+  const token = el("input", {
+    id: "token",
+    type: "password",
+    "aria-label": "Token",
+    required: "",
+    pattern: "\\s*[!-~]+\\s*",
+    autocomplete: "off",
+  });
   const form = el("form", { class: "controls prompt" }, token, el("button", { id: "sign-in" }, "Sign in"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     keepToken(token.value.trim());
     void route();
   });
-  const hint = el("p", {}, "Paste the token that the server printed when it started, or the one that it was given in SANDWEFT_TOKEN.");
-  showPage([], el("header", { class: "masthead" }, el("h1", {}, "Sign in"), hint), form, el("p", { class: "worse", role: "alert" }, problem));
+  const hint = el(
+    "p",
+    {},
+    "Paste the token that the server printed when it started, or the one that it was given in SANDWEFT_TOKEN.",
+  );
+  showPage(
+    [],
+    el("header", { class: "masthead" }, el("h1", {}, "Sign in"), hint),
+    form,
+    el("p", { class: "worse", role: "alert" }, problem),
+  );
   token.focus();
 }
 
 /** @param {Agent[]} agents */
 function agentList(agents) {
-  const heading = el("header", { class: "masthead" }, el("h1", {}, countOf(agents.length, "JVM")), el("p", {}, button("Refresh", () => void route(), { id: "refresh" })));
+  const heading = el(
+    "header",
+    { class: "masthead" },
+    el("h1", {}, countOf(agents.length, "JVM")),
+    el(
+      "p",
+      {},
+      button("Refresh", () => void route(), { id: "refresh" }),
+    ),
+  );
   const list = table(
     agents,
     [

@@ -36,7 +36,12 @@ export class LiveProfile {
   #zoomOut = button("Zoom out", () => this.#graph.reset());
   /** @type {FlameGraph} */
   #graph = new FlameGraph((zoomed) => (this.#zoomOut.hidden = !zoomed));
-  element = el("div", { class: "card profile" }, el("div", { class: "controls status" }, this.#summary, this.#zoomOut, this.#search), this.#graph.element);
+  element = el(
+    "div",
+    { class: "card profile" },
+    el("div", { class: "controls status" }, this.#summary, this.#zoomOut, this.#search),
+    this.#graph.element,
+  );
 
   constructor() {
     this.#search.addEventListener("input", () => {

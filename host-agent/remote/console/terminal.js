@@ -9,7 +9,12 @@ import { LiveProfile } from "./profile.js";
 const MOST_COMMANDS_SHOWN = 50;
 const MOST_RESULTS_SHOWN = 1000;
 const MOST_CHARACTERS_SHOWN = 4_000_000;
-const SHORTCUTS = { Dashboard: "dashboard -i 1000", "Flame graph": "profiler -d 10", "Busy threads": "thread -n 3", Help: "help" };
+const SHORTCUTS = {
+  Dashboard: "dashboard -i 1000",
+  "Flame graph": "profiler -d 10",
+  "Busy threads": "thread -n 3",
+  Help: "help",
+};
 
 export class Terminal {
   #path;
@@ -19,10 +24,18 @@ export class Terminal {
   #history = [];
   #recalled = 0;
   #log = el("div", { class: "log", role: "log" });
-  #input = el("input", { id: "command", "aria-label": "Command", placeholder: "watch com.acme.Orders place", autocomplete: "off", spellcheck: "false" });
+  #input = el("input", {
+    id: "command",
+    "aria-label": "Command",
+    placeholder: "watch com.acme.Orders place",
+    autocomplete: "off",
+    spellcheck: "false",
+  });
   #stop = button("Stop", () => this.#job?.interrupt(), { id: "stop", title: "Ctrl-C", hidden: "" });
   #start = el("button", { id: "run" }, "Run");
-  #shortcuts = Object.entries(SHORTCUTS).map(([label, command]) => button(label, () => void this.#run(command), { title: command }));
+  #shortcuts = Object.entries(SHORTCUTS).map(([label, command]) =>
+    button(label, () => void this.#run(command), { title: command }),
+  );
   #form = el("form", { class: "controls prompt" }, this.#input, this.#start, this.#stop, ...this.#shortcuts);
   element = el("div", {}, this.#log, this.#form);
 
@@ -39,7 +52,8 @@ export class Terminal {
       else void this.#run(command);
     });
     this.#input.addEventListener("keydown", (event) => {
-      if (event.ctrlKey && event.key === "c" && this.#input.selectionStart === this.#input.selectionEnd) this.#job?.interrupt();
+      if (event.ctrlKey && event.key === "c" && this.#input.selectionStart === this.#input.selectionEnd)
+        this.#job?.interrupt();
       if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
       event.preventDefault();
       this.#recalled = Math.max(0, Math.min(this.#history.length, this.#recalled + (event.key === "ArrowUp" ? -1 : 1)));
@@ -108,7 +122,10 @@ class Output {
     this.element.append(text);
     this.#texts.push(text);
     this.#characters += text.textContent?.length ?? 0;
-    while (this.#texts.length > MOST_RESULTS_SHOWN || (this.#texts.length > 1 && this.#characters > MOST_CHARACTERS_SHOWN)) {
+    while (
+      this.#texts.length > MOST_RESULTS_SHOWN ||
+      (this.#texts.length > 1 && this.#characters > MOST_CHARACTERS_SHOWN)
+    ) {
       const oldest = this.#texts.shift();
       oldest?.remove();
       this.#characters -= oldest?.textContent?.length ?? 0;
