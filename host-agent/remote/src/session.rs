@@ -215,7 +215,10 @@ impl Job {
             }
             job.interrupt = Some(interrupt);
         }
-        for reply in replies {
+        for mut reply in replies {
+            if let (Access::ReadOnly, Reply::Profiler(samples)) = (self.session.access, &mut reply) {
+                samples.lines = without_splits(&samples.lines);
+            }
             match reply {
                 Reply::Status(status) => return status,
                 _ if !self.deliver(&reply, jvm) => break,
@@ -251,5 +254,48 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         self.session.state.lock().job.take_if(|job| job.id == self.id);
+    }
+}
+
+/// Probes name their splits after the application's values, such as a request's path.
+fn without_splits(samples: &str) -> String {
+    let samples = samples.lines().flat_map(serde_json::from_str::<serde_json::Map<_, _>>);
+    let line = |mut sample: serde_json::Map<_, _>| {
+        sample.remove("splits");
+        serde_json::Value::Object(sample).to_string() + "\n"
+    };
+    samples.map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use sandweft_model::control::Command;
+    use sandweft_model::control::profiler::{Kind, Samples};
+
+    use super::*;
+
+    struct Profiled;
+
+    impl Jvm for Profiled {
+        fn start(&self, _: Command) -> anyhow::Result<Running> {
+            let lines = r#"{"stacktrace":["a.B.c"],"splits":["GET /users/bob"],"count":1}"#.into();
+            let replies = [Reply::Profiler(Samples { kind: Kind::Cpu, lines })];
+            Ok(Running { replies: Box::new(replies.into_iter()), interrupt: Box::new(|| ()) })
+        }
+
+        fn render(&self, _: &Reply) -> String {
+            String::new()
+        }
+    }
+
+    #[test]
+    fn a_read_only_profile_has_stacks_and_no_splits() {
+        for (access, has_splits) in [(Access::Full, true), (Access::ReadOnly, false)] {
+            let own = Private::open(access, Format::Json);
+            let running = Profiled.start(Command::parse("profiler").unwrap()).unwrap();
+            own.session.begin(1).unwrap().follow(running, &Profiled);
+            let results = own.session.pull(&own.reader, Duration::ZERO).unwrap().results;
+            assert_eq!((results[0].contains("a.B.c"), results[0].contains("bob")), (true, has_splits));
+        }
     }
 }
