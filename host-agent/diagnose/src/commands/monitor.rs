@@ -86,10 +86,7 @@ impl Follower for Monitoring {
 
 impl Listener for Counter {
     fn enter(&self, call: &Call) -> u64 {
-        let is_turned_down = self.tests_at_entry
-            && self.outlet.is_open()
-            && !self.outlet.metered(|_| self.outlet.accepts(call, 0));
-        if is_turned_down { 0 } else { self.outlet.start() }
+        if self.tests_at_entry && !self.outlet.accepts_at_entry(call) { 0 } else { self.outlet.start() }
     }
 
     fn exit(&self, call: &Call, entered: u64) {

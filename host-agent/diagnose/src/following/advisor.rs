@@ -14,14 +14,16 @@ use sandweft_pipeline::MethodName;
 use sandweft_weaver::{CallSite, Class, InvokeKind, Method};
 
 use super::callees::{Callee, Callees, Signature};
+use super::early::{TestsAtEntry, is_settled_at_entry};
 use super::family::{Family, Kinship, Verdict};
-use super::{Follower, Selection, is_jdk};
+use super::{Follower, Outlet, Selection, is_jdk};
 
 const MAX_NEWS: usize = 20;
 
 pub struct CommandAdvisor {
     vm: Vm,
     pub(super) selection: Selection,
+    outlet: Arc<Outlet>,
     follower: Arc<dyn Follower>,
     /// Never held across a call into the JVM, which may be loading a class.
     state: Mutex<State>,
@@ -77,8 +79,13 @@ impl State {
 }
 
 impl CommandAdvisor {
-    pub(super) fn new(vm: Vm, selection: Selection, follower: Arc<dyn Follower>) -> Self {
-        Self { vm, selection, follower, state: Mutex::default() }
+    pub(super) fn new(
+        vm: Vm,
+        selection: Selection,
+        outlet: Arc<Outlet>,
+        follower: Arc<dyn Follower>,
+    ) -> Self {
+        Self { vm, selection, outlet, follower, state: Mutex::default() }
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -206,6 +213,13 @@ impl CommandAdvisor {
                 let name =
                     MethodName { class: class.name().replace('/', ".").into(), method: method.name().into() };
                 let mut listener = self.follower.clone().listener(name, is_selected);
+                // Not for a trace, whose condition is about the outermost call alone.
+                let condition = self.outlet.condition().filter(|_| self.selection.depth == 0);
+                if condition
+                    .is_some_and(|condition| is_settled_at_entry(condition.root(), &method.parameters()))
+                {
+                    listener = Arc::new(TestsAtEntry { outlet: self.outlet.clone(), listener });
+                }
                 if let Some(verdict) = woven.verdict.clone().filter(|_| is_selected) {
                     listener = Arc::new(IfItBelongs { verdict, listener });
                 }

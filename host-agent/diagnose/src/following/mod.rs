@@ -4,6 +4,7 @@
 mod advisor;
 mod budget;
 mod callees;
+mod early;
 mod explain;
 mod family;
 mod outlet;
@@ -60,10 +61,10 @@ pub fn follow(
     env: &mut Env,
     selection: Selection,
     limits: &Following,
-    outlet: &Outlet,
+    outlet: &Arc<Outlet>,
     follower: Arc<dyn Follower>,
 ) -> Result<()> {
-    let advisor = Arc::new(CommandAdvisor::new(session.vm, selection, follower.clone()));
+    let advisor = Arc::new(CommandAdvisor::new(session.vm, selection, outlet.clone(), follower.clone()));
     let _ = session.job.advisor.set(advisor.clone());
     let mut run = Run { session, limits, outlet, advisor: &advisor, sent: 0 };
     let outcome = contain(|| run.start(env).and_then(|()| run.relay(env, &*follower)));

@@ -52,9 +52,13 @@ impl Outlet {
         })
     }
 
+    pub(super) fn condition(&self) -> Option<&Expression> {
+        self.condition.as_ref().map(Program::expression)
+    }
+
     /// What the condition reads.
     pub fn uses(&self) -> Uses {
-        self.condition.as_ref().map(|condition| condition.expression().uses()).unwrap_or_default()
+        self.condition().map(Expression::uses).unwrap_or_default()
     }
 
     #[inline]
@@ -110,6 +114,11 @@ impl Outlet {
             self.rejected.fetch_add(1, Relaxed);
         }
         holds
+    }
+
+    #[inline]
+    pub fn accepts_at_entry(&self, call: &Call) -> bool {
+        self.is_open() && self.metered(|_| self.accepts(call, 0))
     }
 
     /// The usual exit: if the condition holds, makes a result from the call's description and its ticks.

@@ -45,7 +45,7 @@ pub fn attach() {
 
 pub fn false_condition() {
     let program = workload("Watched").arg("calls");
-    for condition in ["params[1] == 42", r#"params[0].startsWith("/seen")"#] {
+    for condition in ["params[1] == 42", "returnObj == 1320", r#"params[0].startsWith("/seen")"#] {
         let title = format!("Watched call for which {condition} is false");
         let figure = Figure { title: &title, unit: "ns", read: |run| run.output.result("ns_per_call") };
         compare(program.clone(), both(&program, condition), 3, &[figure]);
