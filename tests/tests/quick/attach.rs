@@ -210,6 +210,11 @@ fn what_cannot_be_attached_to_survives_and_the_reason_is_given() {
 }
 
 #[test]
+fn a_jvm_that_refuses_attaching_can_open_the_socket_at_launch() {
+    assert_answers(&patient(Jdk::default()).option("-XX:+DisableAttachMechanism").agent("@control").ready());
+}
+
+#[test]
 fn the_socket_outlasts_bad_requests_and_the_loss_of_its_file() {
     let jvm = patient(Jdk::default()).ready();
     assert_answers(&jvm);

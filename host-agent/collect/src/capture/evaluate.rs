@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sandweft_jvm::objects::{ClassInfo, JavaValue, Object};
-use sandweft_model::expression::{Literal, Member, Node, Variable};
+use sandweft_model::expression::{Comparison, Literal, Member, Node, Variable};
 
 use super::members::Resolved;
 use super::reader::{ClassCache, Reader};
@@ -41,9 +41,37 @@ impl<'a, 'call> Evaluation<'a, 'call> {
             Node::And(left, right) => Ok(self.test(left)? && self.test(right)?),
             Node::Or(left, right) => Ok(self.test(left)? || self.test(right)?),
             Node::Compare(left, comparison, right) => {
-                self.reader.compare(self.of(left)?, *comparison, self.of(right)?)
+                let Some((left, right)) = self.number_at_hand(left).zip(self.number_at_hand(right)) else {
+                    return self.reader.compare(self.of(left)?, *comparison, self.of(right)?);
+                };
+                self.steps += 2;
+                Ok(match comparison {
+                    Comparison::Equal => left == right,
+                    Comparison::NotEqual => left != right,
+                    Comparison::Less => left < right,
+                    Comparison::AtMost => left <= right,
+                    Comparison::Greater => left > right,
+                    Comparison::AtLeast => left >= right,
+                })
             }
             _ => self.reader.is_true(self.of(node)?),
+        }
+    }
+
+    /// The operands of the commonest conditions, with no [`Value`] made. Only where a double is exact.
+    #[inline(always)]
+    fn number_at_hand(&self, node: &Node) -> Option<f64> {
+        let value = match node {
+            Node::Variable(Variable::Cost) => return Some(self.scope.cost_millis),
+            Node::Literal(Literal::Int(int)) => JavaValue::Int(*int),
+            Node::Literal(Literal::Long(long)) => JavaValue::Long(*long),
+            Node::Variable(Variable::Returned) => self.scope.call?.returned(),
+            _ => self.scope.call?.parameter(node.parameter_position()?.into()),
+        };
+        match value {
+            JavaValue::Int(int) => Some(int.into()),
+            JavaValue::Long(long) if long.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => Some(long as f64),
+            _ => None,
         }
     }
 

@@ -76,7 +76,7 @@ impl<'call> Reader<'_, 'call> {
     /// The first `limit` units, if the object is a string.
     pub fn text(self, object: Object<'call>, limit: usize) -> Option<String> {
         let mut units = Vec::new();
-        self.objects.read_string(object, limit, &mut units).then(|| String::from_utf16_lossy(&units))
+        self.objects.read_string(object, limit, &mut units).then(|| decoded(&units))
     }
 
     /// Copies a string or a box; leaves anything else as it is.
@@ -111,7 +111,7 @@ impl<'call> Reader<'_, 'call> {
             if units.len() > MAX_TEXT_UNITS {
                 return Err(Failure::new(format_args!("a string has more than {MAX_TEXT_UNITS} characters")));
             }
-            return Ok(Value::Text(String::from_utf16_lossy(&units)));
+            return Ok(Value::Text(decoded(&units)));
         }
         self.typed(object, |typed| match jdk::is_box(typed.class()) {
             true => Ok(self.jdk_field(typed, &typed.class().name, "value")?.into()),
@@ -134,4 +134,11 @@ impl<'call> Reader<'_, 'call> {
         };
         value.plain_text().ok_or_else(|| Failure::new("a map cannot be turned into text"))
     }
+}
+
+/// Most strings are ASCII, for which this is several times quicker than the general decoder.
+fn decoded(units: &[u16]) -> String {
+    let is_ascii = units.iter().fold(0, |all, unit| all | unit) < 0x80;
+    let narrowed = is_ascii.then(|| String::from_utf8(units.iter().map(|&unit| unit as u8).collect()).ok());
+    narrowed.flatten().unwrap_or_else(|| String::from_utf16_lossy(units))
 }

@@ -107,7 +107,7 @@ impl Run<'_, '_> {
             }
             let reason = explain::nothing_matched(vm, env, self.advisor)?;
             if reason.is_mistake && !self.limits.lazy {
-                bail!("nothing matched: {}; or add -L to wait for classes that load later", reason.text);
+                bail!("nothing matched: {} (-L waits for classes that load later)", reason.text);
             }
             self.session
                 .notice(format!("nothing matches yet: {}; waiting for classes to load", reason.text))?;

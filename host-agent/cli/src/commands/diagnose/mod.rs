@@ -100,6 +100,7 @@ impl Subcommand for Args {
             });
             let json = Arg::new(JSON).long(JSON).action(ArgAction::SetTrue);
             moved_up
+                .next_help_heading(None)
                 .display_order(100)
                 .arg(
                     Arg::new(JVM)
