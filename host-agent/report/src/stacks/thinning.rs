@@ -70,6 +70,8 @@ impl Stacks {
     /// Keeps only the nodes and frames that `entries`, which are in depth-first order, lead to.
     fn rebuild(&mut self, entries: Vec<(Key, f64)>) {
         let Self { mut frames, mut nodes, .. } = Self::default();
+        // It will grow back to this.
+        nodes.reserve(self.nodes.len());
         let (mut moved_nodes, mut moved_frames) =
             (vec![None; self.nodes.len()], vec![None; self.frames.len()]);
         moved_nodes[ROOT as usize] = Some(ROOT);
