@@ -13,7 +13,8 @@ public final class Leak {
         pool.setJdbcUrl("jdbc:h2:mem:leak");
         pool.setMaximumPoolSize(2);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
-        try (Connection connection = pool.getConnection(); PreparedStatement old = connection.prepareStatement("SELECT 1")) {
+        try (Connection connection = pool.getConnection();
+                PreparedStatement old = connection.prepareStatement("SELECT 1")) {
             System.out.println("ready");
             input.readLine();
             old.execute();

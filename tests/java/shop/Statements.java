@@ -15,7 +15,8 @@ public final class Statements {
         try (HikariDataSource pool = new HikariDataSource()) {
             pool.setJdbcUrl("jdbc:h2:mem:bench");
             pool.setMaximumPoolSize(1);
-            try (Connection connection = pool.getConnection(); PreparedStatement kept = connection.prepareStatement(SQL)) {
+            try (Connection connection = pool.getConnection();
+                    PreparedStatement kept = connection.prepareStatement(SQL)) {
                 long statements = 0;
                 long[] rounds = new long[20];
                 // The first half warms up.

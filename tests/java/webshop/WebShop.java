@@ -37,7 +37,8 @@ public final class WebShop extends HttpServlet {
         // Bound but not listening, so the connection is refused and the port is no one else's.
         try (Socket closed = new Socket()) {
             closed.bind(new InetSocketAddress("127.0.0.1", 0));
-            client.sendAsync(request(closed.getLocalPort(), "/down"), BodyHandlers.ofString()).handle((r, e) -> e).get();
+            HttpRequest down = request(closed.getLocalPort(), "/down");
+            client.sendAsync(down, BodyHandlers.ofString()).handle((response, failure) -> failure).get();
         }
         tomcat.stop();
         System.exit(0);

@@ -14,6 +14,8 @@ use sandweft_sandbox::{Handler, Probe};
 
 /// How long events wait when there are few.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
+/// How long other threads' events wait for one that was held up while writing its own.
+const WRITER_PATIENCE_NANOS: u64 = 1_000_000_000;
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What a probe's thread shares with the agent. Neither lock is held while the probe's code runs.
@@ -79,9 +81,8 @@ impl<'a> Runner<'a> {
 
     fn turn(&mut self, is_last: bool) {
         let began = now_nanos();
-        if self.drain() {
-            self.handled_until = began;
-        }
+        let until = if self.drain() { began } else { began.saturating_sub(WRITER_PATIENCE_NANOS) };
+        self.handled_until = self.handled_until.max(until);
         let batches = if is_last { self.feed.finish(now_nanos()) } else { self.feed.cut(self.handled_until) };
         let mut batches = batches.into_iter();
         while let Some(mut batch) = batches.next() {

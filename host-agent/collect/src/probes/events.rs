@@ -105,13 +105,31 @@ impl Log {
         size_of_val(&*self.headers) + size_of_val(&*self.values.stored) + size_of_val(&*self.values.units)
     }
 
-    pub fn replay(self, timescale: Timescale, handle: &mut impl FnMut(Event)) {
+    /// Whether it has never held an event.
+    #[inline]
+    pub fn is_new(&self) -> bool {
+        self.headers.capacity() == 0
+    }
+
+    /// Empties it, and gives the bytes that it keeps for more.
+    pub fn clear(&mut self) -> usize {
+        let Self { headers, values: Values { stored, units }, stacks, charged_bytes } = self;
+        headers.clear();
+        stored.clear();
+        units.clear();
+        (*stacks, *charged_bytes) = (Vec::new(), 0);
+        headers.capacity() * size_of::<(Header, u8)>()
+            + stored.capacity() * size_of::<Stored>()
+            + units.capacity() * size_of::<u16>()
+    }
+
+    pub fn replay(&mut self, timescale: Timescale, handle: &mut impl FnMut(Event)) {
         let (text, spans) = self.decoded();
         let mut spans = spans.into_iter();
         let mut next_text = || spans.next().map_or("", |span| &text[span]);
         let (mut stored, mut stacks, mut values) =
-            (self.values.stored.iter(), self.stacks.into_iter(), Vec::new());
-        for (Header { kind, interception, depth, thread, ticks }, count) in self.headers {
+            (self.values.stored.iter(), self.stacks.drain(..), Vec::new());
+        for &(Header { kind, interception, depth, thread, ticks }, count) in &self.headers {
             values.clear();
             values.extend(stored.by_ref().take(count.into()).map(|value| match *value {
                 Stored::Null => Captured::Null,

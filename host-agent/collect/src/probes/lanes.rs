@@ -3,10 +3,12 @@
 //! A lane is chosen by Java thread, not by carrier, so a virtual thread's events stay in order wherever
 //! it runs. The application threads of one lane take turns; none ever waits for the thread that drains.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
+use crossbeam::queue::ArrayQueue;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use sandweft_pipeline::stacks::Stack;
@@ -25,6 +27,10 @@ const CHARGE_STEP: usize = 8 << 10;
 const MAX_DEPTH: u16 = 10_000;
 /// Threads with open calls that one lane follows.
 const MAX_THREADS: usize = 16_384;
+/// Under load, this many emptied logs of such a size are used again: growing a new one costs the
+/// application page faults and copies.
+const SPARE_LOGS: usize = 8;
+const SPARE_BYTES: Range<usize> = 64 << 10..8 << 20;
 const DRAIN_PATIENCE: Duration = Duration::from_millis(20);
 
 /// What the woven local remembers of an entry: the thread's state before it. An exit restores that, so
@@ -74,6 +80,8 @@ struct Threads {
 
 struct Lane {
     threads: Mutex<Threads>,
+    /// How many of them have calls open. Written under their lock.
+    busy_threads: AtomicUsize,
     log: Mailbox<Log>,
     dropped_calls: AtomicU64,
 }
@@ -81,6 +89,7 @@ struct Lane {
 pub struct Lanes {
     lanes: Box<[Lane]>,
     bytes: AtomicUsize,
+    spare_logs: ArrayQueue<Log>,
     /// Dropped calls that no [`Kind::Gap`] tells of, because there was no room even for that.
     untold_drops: AtomicU64,
     request_drain: Sender<()>,
@@ -96,11 +105,16 @@ pub enum Admission {
 
 impl Lanes {
     pub fn new(request_drain: Sender<()>) -> Self {
-        let lane =
-            |_| Lane { threads: Mutex::default(), log: Mailbox::new(), dropped_calls: AtomicU64::new(0) };
+        let lane = |_| Lane {
+            threads: Mutex::default(),
+            busy_threads: AtomicUsize::new(0),
+            log: Mailbox::new(),
+            dropped_calls: AtomicU64::new(0),
+        };
         Self {
             lanes: (0..LANES).map(lane).collect(),
             bytes: AtomicUsize::new(0),
+            spare_logs: ArrayQueue::new(SPARE_LOGS),
             untold_drops: AtomicU64::new(0),
             request_drain,
         }
@@ -115,6 +129,10 @@ impl Lanes {
     #[inline]
     pub fn admit(&self, thread: u64, group: Option<u8>) -> Admission {
         let lane = self.lane(thread);
+        // While this thread has a call open, every value that it can read here counts that call.
+        if lane.busy_threads.load(Relaxed) == 0 && self.bytes.load(Relaxed) < MAX_BYTES {
+            return Admission::Admitted(0);
+        }
         let mut threads = lane.threads.lock();
         let is_crowded = threads.open.len() >= MAX_THREADS;
         let open = threads.open.get_mut(&thread);
@@ -137,6 +155,7 @@ impl Lanes {
         }
         lane.dropped_calls.fetch_add(1, Relaxed);
         threads.push(thread, group).dropping = Some(1);
+        lane.busy_threads.store(threads.open.len(), Relaxed);
         Admission::Dropped(Token(Token::DROPPED | u64::from(depth)))
     }
 
@@ -145,6 +164,7 @@ impl Lanes {
         let lane = self.lane(header.thread);
         let mut threads = lane.threads.lock();
         threads.push(header.thread, group);
+        lane.busy_threads.store(threads.open.len(), Relaxed);
         self.store(lane, header, values, None);
         Token::stored(header.depth, header.ticks)
     }
@@ -160,6 +180,7 @@ impl Lanes {
         let (lane, header) = (self.lane(header.thread), Header { depth: token.depth(), ..header });
         let mut threads = lane.threads.lock();
         let dropped = threads.restore(header.thread, token.depth());
+        lane.busy_threads.store(threads.open.len(), Relaxed);
         match dropped {
             // With a thread's outermost call there is no order to keep, and a flood of them would need room.
             Some(calls) if token.depth() == 0 && !token.is_stored() || !self.has_room_for_values() => {
@@ -179,6 +200,9 @@ impl Lanes {
     #[inline]
     fn store(&self, lane: &Lane, header: Header, values: &Values, stack: Option<(Stack, u32)>) {
         lane.log.update(|log| {
+            if log.is_new() {
+                *log = self.spare_logs.pop().unwrap_or_default();
+            }
             log.push(header, values, stack);
             if log.bytes() > log.charged_bytes {
                 let step = log.bytes() - log.charged_bytes + CHARGE_STEP;
@@ -190,14 +214,18 @@ impl Lanes {
         });
     }
 
-    pub fn drain(&self, mut handle: impl FnMut(Log)) -> bool {
+    pub fn drain(&self, mut handle: impl FnMut(&mut Log)) -> bool {
+        let is_busy = self.bytes.load(Relaxed) >= SPARE_BYTES.start;
+        while !is_busy && self.spare_logs.pop().is_some() {}
         let is_whole = Mailbox::take_all(
             self.lanes.iter().map(|lane| &lane.log),
             Instant::now() + DRAIN_PATIENCE,
-            |log| {
-                let charged = log.charged_bytes;
-                handle(log);
-                self.bytes.fetch_sub(charged, Relaxed);
+            |mut log| {
+                handle(&mut log);
+                self.bytes.fetch_sub(log.charged_bytes, Relaxed);
+                if is_busy && SPARE_BYTES.contains(&log.clear()) {
+                    let _ = self.spare_logs.push(log);
+                }
             },
         );
         let calls = self.untold_drops.swap(0, Relaxed).try_into().unwrap_or(u32::MAX);
@@ -205,7 +233,7 @@ impl Lanes {
             let mut log = Log::default();
             let header = Header { kind: Kind::Gap { calls }, interception: 0, depth: 0, thread: 0, ticks: 0 };
             log.push(header, &Values::default(), None);
-            handle(log);
+            handle(&mut log);
         }
         is_whole
     }

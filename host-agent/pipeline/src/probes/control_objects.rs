@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::feed::Fact;
-use super::{Epoch, Operation, POOLED, SECOND, Totals, back_trace, millis};
+use super::{Epoch, Operation, POOLED, SECOND, Totals, back_trace, millis, same};
 use crate::encoder::Records;
 use crate::stacks::{FrameName, Stack};
 
@@ -109,7 +109,7 @@ impl ControlObjects {
         let Some(object) = self.open.get_mut(&operation.payload.object) else { return };
         object.is_lease = false;
         let find =
-            |types: &[(Box<str>, Totals)], kind: &str| types.iter().position(|(held, _)| **held == *kind);
+            |types: &[(Box<str>, Totals)], kind: &str| types.iter().position(|(held, _)| same(held, kind));
         let mut kind = operation.payload.kind;
         if kind.len() > MAX_TYPE_BYTES
             || object.types.len() >= MAX_TYPES && find(&object.types, kind).is_none()

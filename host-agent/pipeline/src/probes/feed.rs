@@ -47,6 +47,15 @@ pub struct EventBatch {
 }
 
 impl EventBatch {
+    fn with_as_much_room(&self) -> Self {
+        let room = |used: usize| used + used / 8;
+        let (words, text) = (
+            Vec::with_capacity(room(self.events.words.len())),
+            String::with_capacity(room(self.events.text.len())),
+        );
+        Self { events: Flat { words, text }, facts: Vec::with_capacity(room(self.facts.len())) }
+    }
+
     pub fn event_count(&self) -> usize {
         self.facts.len()
     }
@@ -108,6 +117,8 @@ pub struct Feed {
     open: HashMap<u64, Vec<OpenCall>>,
     open_calls: usize,
     staged: Staged,
+    /// Empty, with the room that the last cut needed.
+    spare: Staged,
     /// A collection has no time, so it waits for one more cut, by when all uses of its object have come.
     collected: [Vec<u64>; 2],
     dropped_calls: u64,
@@ -161,7 +172,7 @@ impl Feed {
     /// Batches the events before `until`, which is a time before the rings were read. Whatever happened before
     /// such an event, on any thread, is then here too, and can be put first.
     pub fn cut(&mut self, until: u64) -> Vec<EventBatch> {
-        let mut staged = mem::take(&mut self.staged);
+        let mut staged = mem::replace(&mut self.staged, mem::take(&mut self.spare));
         for object in mem::take(&mut self.collected[0]) {
             let nanos = until - 1;
             staged.push(
@@ -186,7 +197,7 @@ impl Feed {
         }
         staged.facts.sort_by_key(|(fact, _)| fact.nanos);
 
-        let mut batches: Vec<EventBatch> = Vec::new();
+        let (mut batches, count) = (Vec::<EventBatch>::new(), staged.facts.len());
         for (fact, start) in staged.facts.drain(..) {
             if fact.nanos >= until {
                 let start = self.staged.events.copy_event(&staged.events, start);
@@ -194,11 +205,17 @@ impl Feed {
                 continue;
             }
             if batches.last().is_none_or(|batch| batch.events.bytes() >= BATCH_BYTES) {
-                batches.push(EventBatch::default());
+                batches.push(batches.last().map_or_else(EventBatch::default, EventBatch::with_as_much_room));
             }
             let last = batches.len() - 1;
             batches[last].events.copy_event(&staged.events, start);
             batches[last].facts.push(fact);
+        }
+        // The room is kept only while it is needed.
+        if 4 * count >= staged.facts.capacity() {
+            staged.events.words.clear();
+            staged.events.text.clear();
+            self.spare = staged;
         }
         batches
     }

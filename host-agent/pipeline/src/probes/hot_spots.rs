@@ -9,7 +9,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use serde::Serialize;
 
-use super::{Operation, POOLED, Totals, back_trace, millis, text_bytes};
+use super::{Operation, POOLED, Totals, back_trace, millis, same, text_bytes};
 use crate::durations::{Histogram, Tally};
 use crate::encoder::{MAX_TEXT_BYTES, Records};
 use crate::stacks::{FrameName, Stack};
@@ -84,7 +84,7 @@ impl HotSpots {
     pub fn add(&mut self, operation: &Operation) {
         let Self { table, hasher, .. } = self;
         let mut key = (operation.payload.name, operation.payload.kind);
-        let is = |key| move |spot: &HotSpot| (&*spot.name, &*spot.kind) == key;
+        let is = |(name, kind)| move |spot: &HotSpot| same(&spot.name, name) && same(&spot.kind, kind);
         if (table.len() >= MAX_PAYLOADS || self.name_bytes >= MAX_NAME_BYTES)
             && table.find(hasher.hash_one(key), is(key)).is_none()
         {

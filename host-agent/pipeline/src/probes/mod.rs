@@ -293,6 +293,12 @@ pub fn without_foreign_frames(stack: Stack, reach: &Reach) -> Stack {
     Stack::new(frames, false)
 }
 
+/// An empty string points at no page, and glibc's AVX-512 `memcmp` then takes 150 ns.
+#[inline]
+fn same(left: &str, right: &str) -> bool {
+    left.len() == right.len() && (left.is_empty() || left == right)
+}
+
 fn millis(nanos: u64) -> f64 {
     nanos as f64 / 1e6
 }

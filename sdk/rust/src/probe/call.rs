@@ -165,6 +165,11 @@ impl Call<'_> {
         self.objects.entry(object).attached = Some(Box::new(value));
     }
 
+    /// Drops what is attached to an object, without waiting for it to be collected.
+    pub fn detach(&mut self, object: Object) {
+        self.objects.get(object).into_iter().for_each(|known| known.attached = None);
+    }
+
     /// What is attached to an object, if it has this type.
     pub fn attached<T: Any>(&mut self, object: Object) -> Option<&mut T> {
         self.objects.get(object)?.attached.as_mut()?.downcast_mut()

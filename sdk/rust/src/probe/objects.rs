@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Object;
 
-/// Past this, the half that has gone unused the longest is forgotten.
+/// Past this, the half that is least likely to be needed is forgotten.
 const MAX_OBJECTS: usize = 100_000;
 
 #[derive(Default)]
@@ -42,9 +42,10 @@ impl Objects {
 
     pub fn entry(&mut self, object: Object) -> &mut Known {
         if self.known.len() >= MAX_OBJECTS {
-            let mut uses: Vec<_> = self.known.values().map(|known| known.last_used).collect();
-            let median = *uses.select_nth_unstable(MAX_OBJECTS / 2).1;
-            self.known.retain(|_, known| known.last_used > median);
+            let worth = |known: &Known| (known.life == Life::Open, known.attached.is_some(), known.last_used);
+            let mut worths: Vec<_> = self.known.values().map(worth).collect();
+            let median = *worths.select_nth_unstable(MAX_OBJECTS / 2).1;
+            self.known.retain(|_, known| worth(known) > median);
         }
         let known = self.known.entry(object).or_default();
         self.uses += 1;
@@ -62,14 +63,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_object_in_use_outlasts_any_number_of_newer_ones() {
+    fn an_object_that_is_open_or_in_use_outlasts_any_number_of_newer_ones() {
         let object = |id: usize| Object((id as u64).try_into().unwrap());
         let mut objects = Objects::default();
         objects.entry(object(1));
+        objects.entry(object(usize::MAX)).life = Life::Open;
         for id in 2..3 * MAX_OBJECTS {
             objects.entry(object(id));
             assert!(id % 1000 != 0 || objects.get(object(1)).is_some());
         }
         assert!(objects.known.len() <= MAX_OBJECTS && objects.get(object(2)).is_none());
+        assert!(objects.get(object(usize::MAX)).is_some());
     }
 }

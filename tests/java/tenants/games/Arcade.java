@@ -11,7 +11,7 @@ public final class Arcade implements Host.Service {
     public long serve(Object request) {
         player = request;
         long score = System.nanoTime();
-        for (int frame = 0; frame < 20_000; frame++) score = tick(score);
+        for (int frame = 0; frame < 100_000; frame++) score = tick(score);
         return score;
     }
 

@@ -65,7 +65,7 @@ pub fn jdbc() {
 }
 
 pub fn tenants() {
-    const ROUNDS: &str = "150000";
+    const ROUNDS: &str = "20000";
     let proof = |output: &Output| {
         let counted = Records::in_folder(&output.folder, "bank").payloads("ledger", "count").values().sum();
         format!("the other tenant saw {}", exactly(counted, output.result("rounds") as u64))
