@@ -14,6 +14,9 @@ const MEASURE_ONE_IN: u32 = 64;
 const BURST_NANOS: u64 = 5_000_000_000;
 /// What the way into a hook and back costs, which no clock inside it sees.
 const TRANSITION_NANOS: u64 = 30;
+/// What being preempted can add to a thread's CPU time. Reading that clock invites it, so on a busy machine
+/// measured hits are preempted far more often than those that they stand for.
+const SWITCH_NANOS: u64 = 50_000;
 /// No one measurement spends more than this part of the burst: it stands for many hits, and may be a cold one.
 const LARGEST_PART: u64 = 16;
 
@@ -47,7 +50,8 @@ impl Allowance {
         let before = clock::now_nanos();
         let result = hook();
         let now = clock::now_nanos();
-        let nanos = (now - before).min(clock::nanos(ClockId::ThreadCPUTime) - cpu_before) + TRANSITION_NANOS;
+        let (wall, cpu) = (now - before, clock::nanos(ClockId::ThreadCPUTime) - cpu_before);
+        let nanos = if wall <= cpu { wall } else { cpu.saturating_sub(SWITCH_NANOS) } + TRANSITION_NANOS;
         self.spend(now, (nanos * u64::from(MEASURE_ONE_IN)) as f64 / share);
         result
     }

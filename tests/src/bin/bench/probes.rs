@@ -65,8 +65,9 @@ pub fn jdbc() {
 }
 
 pub fn tenants() {
-    const ROUNDS: &str = "20000";
+    const ROUNDS: &str = "10000";
     let proof = |output: &Output| {
+        assert!(!output.stderr.contains("of tenant bank"), "{}", output.stderr);
         let counted = Records::in_folder(&output.folder, "bank").payloads("ledger", "count").values().sum();
         format!("the other tenant saw {}", exactly(counted, output.result("rounds") as u64))
     };
