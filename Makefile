@@ -16,21 +16,35 @@ export JAVA_HOME := $(SANDWEFT_TOOLS)/jdk17/lib/jvm
 export PATH := $(JAVA_HOME)/bin:$(PATH)
 endif
 
+# On x86-64 with glibc, everything is linked against an old one, so that a build runs on any fleet.
+ifeq ($(shell uname -m)$(shell getconf GNU_LIBC_VERSION 2> /dev/null | cut -d' ' -f1),x86_64glibc)
+OLD_GLIBC := glibc-2.17
+CARGO := PATH="$(CURDIR)/tests/tools/old-glibc:$$PATH" cargo
+else
+CARGO := cargo
+endif
+
+PACKAGE := sandweft-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-$(shell uname -m)
+PRODUCT := dist/bin/sandweft dist/lib/libsandweft.so dist/lib/sandweft.jar
 ALL_JDKS := 8 11 17 21 25
 GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml tests/plugins/Cargo.toml)
 INSTALL := tests/tools/install
 LOCKED := --release --locked
 BUILT := $(or $(CARGO_TARGET_DIR),target)/release
 
-dist: dist/bin/sandweft dist/lib/libsandweft.so dist/lib/sandweft.jar
+dist: dist/$(PACKAGE).tar.gz
+
+dist/$(PACKAGE).tar.gz: $(PRODUCT)
+	$(if $(OLD_GLIBC),tests/tools/check-glibc dist/bin/sandweft dist/lib/libsandweft.so)
+	tests/tools/package $(PACKAGE)
 
 toolchain:
-	@$(INSTALL) cc rust $(BUILD_JDK)
+	@$(INSTALL) cc rust $(BUILD_JDK) $(OLD_GLIBC)
 
 # Cargo decides what is stale; make only looks at the times of what it leaves.
 $(BUILT)/sandweft $(BUILT)/libsandweft.so: always ;
 always: toolchain
-	cargo build $(LOCKED) -p sandweft -p sandweft-agent
+	$(CARGO) build $(LOCKED) -p sandweft -p sandweft-agent
 
 # `install` replaces the file rather than writing into it, which a running process would not survive.
 dist/bin/sandweft: $(BUILT)/sandweft
@@ -42,7 +56,7 @@ dist/lib/libsandweft.so: $(BUILT)/libsandweft.so
 dist/lib/sandweft.jar: dist/lib/libsandweft.so $(shell find host-agent/java -type f 2> /dev/null)
 	host-agent/java/build-jar $< $@
 
-demo: dist
+demo: $(PRODUCT)
 	rm -rf target/demo
 	dist/bin/sandweft run -o target/demo --set metricInterval=250 --set cpuInterval=5 --set allocInterval=512kb \
 		--set 'durationProfiling=demo.Shop.*' --set argumentProfiling=demo.Shop.findPrice.1 \
@@ -50,7 +64,7 @@ demo: dist
 
 test: dist
 	@$(INSTALL) $(SANDWEFT_JDKS:%=jdk%)
-	cargo test $(LOCKED) --workspace --exclude sandweft-tests
+	$(CARGO) test $(LOCKED) --workspace --exclude sandweft-tests
 	for manifest in $(GUEST_WORKSPACES); do cargo test $(LOCKED) --workspace --manifest-path $$manifest; done
 	cargo test $(LOCKED) --manifest-path sdk/rust/Cargo.toml -p sandweft-sdk-macros
 	cargo test $(LOCKED) -p sandweft-tests --test quick

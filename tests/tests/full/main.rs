@@ -8,6 +8,7 @@ mod other_languages;
 mod page;
 mod probes;
 mod profiles;
+mod package;
 mod real_input;
 mod remote_limits;
 mod report_from_kafka;

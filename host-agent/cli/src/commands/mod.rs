@@ -24,6 +24,7 @@ macro_rules! commands {
 }
 
 mod check;
+mod completions;
 mod diagnose;
 mod fold;
 mod plugin;
@@ -41,6 +42,7 @@ commands! {
     Report => report,
     Fold => fold,
     Plugin => plugin,
+    Completions => completions,
     Ps => ps,
     Serve => serve,
     Relay => relay,
