@@ -7,7 +7,12 @@ use sandweft_tests::{Cmd, Folder, Java};
 fn the_unpacked_tarball_runs_and_attaches() {
     let name = format!("sandweft-{}-linux-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
     let folder = Folder::new();
-    Cmd::new("tar").arg("-xf").arg(dist(&format!("{name}.tar.gz"))).arg("--strip-components=1").in_folder(&folder).run();
+    Cmd::new("tar")
+        .arg("-xf")
+        .arg(dist(&format!("{name}.tar.gz")))
+        .arg("--strip-components=1")
+        .in_folder(&folder)
+        .run();
     let sandweft = || Cmd::new(folder.join("bin/sandweft")).in_folder(&folder);
 
     let hello = sandweft().args(["run", "--set", "durationProfiling=workload.Hello.main", "--"]);

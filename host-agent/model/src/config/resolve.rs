@@ -63,6 +63,8 @@ struct Resolver<'a> {
     declared: BTreeMap<&'a str, &'a Origin>,
     /// Plugins that have been refused, and need no second message where they are used.
     refused_plugins: HashSet<&'a str>,
+    /// Such as `kafka`, for a refused `kafka.tls`.
+    withheld_families: Vec<String>,
     reporter_named: bool,
     config_file_named: bool,
     values_taken: usize,
@@ -77,6 +79,7 @@ impl<'a> Resolver<'a> {
             set_in_layer: HashSet::new(),
             declared: BTreeMap::new(),
             refused_plugins: HashSet::new(),
+            withheld_families: Vec::new(),
             reporter_named: false,
             config_file_named: false,
             values_taken: 0,
@@ -94,7 +97,11 @@ impl<'a> Resolver<'a> {
             let mut follows_secret = false;
             for entry in layer {
                 if entry.key.starts_with("plugins.") == plugins {
+                    let problems_before = self.problems.len();
                     self.apply(entry, follows_secret);
+                    if self.problems.len() > problems_before {
+                        self.withhold_reporter(&entry.key);
+                    }
                 }
                 follows_secret = entry.origin == Origin::OptionString
                     && (is_secret_key(&entry.key) || follows_secret && !self.is_known(&entry.key));
@@ -127,6 +134,23 @@ impl<'a> Resolver<'a> {
                 Ok(text) => self.take(entry, &text, typed),
                 Err(reason) => self.refuse(entry, typed, &reason),
             }
+        }
+    }
+
+    /// A network reporter must not run on defaults in place of a refused key: it could be the one that
+    /// turns TLS on, or names the server.
+    fn withhold_reporter(&mut self, refused_key: &str) {
+        let key = tenant::field(refused_key).map_or(refused_key, |(_, field)| field);
+        let key = if self.is_known(key) {
+            key
+        } else {
+            nearest(key, self.bundled_keys.iter().copied()).unwrap_or(key)
+        };
+        let Some((family, _)) = key.split_once('.') else { return };
+        let is_family = |known: &&str| known.split_once('.').is_some_and(|(prefix, _)| prefix == family);
+        if let Some(problem) = self.problems.last_mut().filter(|_| self.bundled_keys.iter().any(is_family)) {
+            problem.message += &format!(" (no {family} reporter is started)");
+            self.withheld_families.push(family.into());
         }
     }
 
@@ -325,6 +349,13 @@ impl<'a> Resolver<'a> {
     fn finish(mut self) -> (Config, Vec<Problem>) {
         self.complete_tenants();
         let config = &mut self.config;
+        let is_withheld = |name: &str| {
+            names::is_bundled(name) && self.withheld_families.iter().any(|family| name.ends_with(family))
+        };
+        let of_tenants = config.tenants.values_mut().map(|tenant| &mut tenant.config.reporters);
+        of_tenants
+            .chain([&mut config.reporters])
+            .for_each(|reporters| reporters.retain(|name| !is_withheld(name)));
         if config.config_file.is_some() {
             config.config_provider.get_or_insert_with(|| names::YAML.into());
         } else if config.config_provider.take_if(|provider| provider == names::YAML).is_some() {

@@ -204,3 +204,13 @@ fn the_manual_lists_every_option() {
         assert!(manual.contains(&format!("| `{key}` |")), "docs/options.md lacks {key}");
     }
 }
+
+#[test]
+fn a_reporter_whose_key_is_refused_does_not_run_on_its_default() {
+    for mistake in ["kafka.tsl=true", "kafak.tls=true", "kafka.tls=${SANDWEFT_UNSET}"] {
+        let (entries, _) = sandweft_model::options::parse(&format!("reporter=flatten-kafka,file,{mistake}"));
+        let (config, problems) = sandweft_model::Config::resolve(&entries, &[], &["kafka.tls"]);
+        assert_eq!(config.reporters, ["file"]);
+        assert!(problems[0].message.ends_with("(no kafka reporter is started)"), "{problems:?}");
+    }
+}
