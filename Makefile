@@ -30,6 +30,9 @@ ALL_JDKS := 8 11 17 21 25
 GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml tests/plugins/Cargo.toml)
 INSTALL := tests/tools/install
 LOCKED := --release --locked
+# Always the whole workspace: another choice of packages has other features, and is built all over again.
+ALL := $(LOCKED) --workspace
+TEST := $(CARGO) test $(ALL) --no-fail-fast
 BUILT := $(or $(CARGO_TARGET_DIR),target)/release
 
 dist: dist/$(PACKAGE).tar.gz
@@ -44,7 +47,7 @@ toolchain:
 # Cargo decides what is stale; make only looks at the times of what it leaves.
 $(BUILT)/sandweft $(BUILT)/libsandweft.so: always ;
 always: toolchain
-	$(CARGO) build $(LOCKED) -p sandweft -p sandweft-agent
+	$(CARGO) build $(ALL)
 
 # `install` replaces the file rather than writing into it, which a running process would not survive.
 dist/bin/sandweft: $(BUILT)/sandweft
@@ -64,28 +67,27 @@ demo: $(PRODUCT)
 
 test: dist
 	@$(INSTALL) $(SANDWEFT_JDKS:%=jdk%)
-	$(CARGO) test $(LOCKED) --workspace --exclude sandweft-tests
+	$(TEST)
 	for manifest in $(GUEST_WORKSPACES); do cargo test $(LOCKED) --workspace --manifest-path $$manifest; done
 	cargo test $(LOCKED) --manifest-path sdk/rust/Cargo.toml -p sandweft-sdk-macros
-	cargo test $(LOCKED) -p sandweft-tests --test quick
 
 OTHER_JDKS := $(filter-out $(SANDWEFT_JDKS),$(ALL_JDKS))
 test-all: test
 	@$(INSTALL) $(ALL_JDKS:%=jdk%)
 ifneq ($(OTHER_JDKS),)
-	SANDWEFT_JDKS="$(OTHER_JDKS)" cargo test $(LOCKED) -p sandweft-weaver
-	SANDWEFT_JDKS="$(OTHER_JDKS)" cargo test $(LOCKED) -p sandweft-tests --test quick
+	SANDWEFT_JDKS="$(OTHER_JDKS)" $(TEST) --test weaving --test quick
 endif
-	SANDWEFT_JDKS="$(ALL_JDKS)" cargo test $(LOCKED) -p sandweft-tests --test full
+	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full
 
 lint: toolchain
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do cargo fmt --all --check --manifest-path $$manifest; done
 	tests/tools/lint/run
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do \
 		cargo clippy $(LOCKED) --workspace --all-targets --manifest-path $$manifest -- -D warnings; done
+	cargo clippy $(ALL) --test full -- -D warnings
 	for manifest in $(GUEST_WORKSPACES); do \
 		cargo clippy $(LOCKED) --workspace --target wasm32-unknown-unknown --manifest-path $$manifest -- -D warnings; done
 
 # ONLY=NAME runs the scenarios whose names contain NAME. JVM_PROFILER_JAR=PATH adds jvm-profiler.
 bench: dist
-	cargo run $(LOCKED) -p sandweft-tests --bin bench -- $(ONLY)
+	$(BUILT)/bench $(ONLY)
