@@ -37,13 +37,7 @@ public final class Shop extends HttpServlet {
     private static Tomcat tomcat;
 
     public static void main(String[] args) throws Exception {
-        POOL.setJdbcUrl("jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1;PASSWORD=secret");
-        POOL.setMaximumPoolSize(4);
-        try (Connection connection = POOL.getConnection(); Statement statement = connection.createStatement()) {
-            statement.execute("CREATE TABLE orders (id INT, card VARCHAR(20))");
-            statement.execute("CREATE ALIAS pause FOR 'shop.Shop.pause'");
-        }
-        int port = serve(args[0].equals("virtual"));
+        int port = open(args[0].equals("virtual"));
         ExecutorService clients = Executors.newFixedThreadPool(8);
         List<Future<?>> answers = new ArrayList<>();
         for (int round = 0; round < Integer.parseInt(args[1]); round++) {
@@ -57,6 +51,21 @@ public final class Shop extends HttpServlet {
         }
         for (Future<?> answer : answers) answer.get();
         clients.shutdown();
+        close();
+    }
+
+    /** Returns the port. */
+    static int open(boolean isVirtual) throws Exception {
+        POOL.setJdbcUrl("jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1;PASSWORD=secret");
+        POOL.setMaximumPoolSize(4);
+        try (Connection connection = POOL.getConnection(); Statement statement = connection.createStatement()) {
+            statement.execute("CREATE TABLE orders (id INT, card VARCHAR(20))");
+            statement.execute("CREATE ALIAS pause FOR 'shop.Shop.pause'");
+        }
+        return serve(isVirtual);
+    }
+
+    static void close() throws Exception {
         // A client has its answer a moment before the servlet returns.
         tomcat.stop();
         POOL.close();

@@ -4,7 +4,7 @@ use std::env;
 use std::fs;
 use std::path::PathBuf;
 
-use sandweft_tests::{Cmd, Java, Jdk, Output, Records, Value, peers};
+use sandweft_tests::{Cmd, Java, Jdk, Output, Records, Value, peers, tools};
 
 use crate::compare::Contender;
 
@@ -73,6 +73,16 @@ pub fn flight_recorder(program: &Java, method: &str, calls: fn(&Output) -> u64) 
             events.iter().filter_map(|event| event["values"]["invocations"].as_u64()).max().unwrap_or(0),
             calls(output),
         )
+    })
+}
+
+/// Its cheapest use: spans are made and sampled, and go nowhere.
+pub fn open_telemetry(program: &Java) -> Contender {
+    let agent = format!("-javaagent:{}", tools::jars("opentelemetry-agent")[0].display());
+    let exporters = ["traces", "metrics", "logs"].map(|signal| format!("-Dotel.{signal}.exporter=none"));
+    Contender::new("OpenTelemetry", program.clone().option(agent).options(exporters), |output| {
+        assert!(output.stderr.contains("opentelemetry-javaagent - version"), "{output:?}");
+        "spans made, none exported".into()
     })
 }
 

@@ -12,6 +12,7 @@ mod probes;
 mod relay;
 mod report;
 mod reporters;
+mod service;
 mod start;
 mod wall;
 mod weaving;
@@ -30,6 +31,7 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("idle-virtual-threads", idle::run),
     ("probe-call", probes::call),
     ("probe-jdbc", probes::jdbc),
+    ("service", service::run),
     ("probe-tenants", probes::tenants),
     ("attach", diagnosis::attach),
     ("watch-condition", diagnosis::false_condition),

@@ -1,10 +1,10 @@
 //! What probes cost the application, and how fast a handler is.
 
 use sandweft_tests::tenants::{ROGUE_ON_THE_HOTTEST_METHOD, bank_and_games, redeclared};
-use sandweft_tests::{Java, Output, Records, tools};
+use sandweft_tests::{Java, Output, Records};
 
 use crate::compare::{Contender, Figure, compare};
-use crate::contenders::{JDK, exactly, workload};
+use crate::contenders::{JDK, exactly, open_telemetry, workload};
 
 /// Calls in one round of `ProbeCost`. The handler keeps up with bursts this long, so none is dropped, which
 /// would be cheaper than capturing it.
@@ -51,16 +51,8 @@ pub fn jdbc() {
                 )
             },
         );
-        // Its cheapest use: spans are made and sampled, and go nowhere.
-        let agent = format!("-javaagent:{}", tools::jars("opentelemetry-agent")[0].display());
-        let exporters = ["traces", "metrics", "logs"].map(|signal| format!("-Dotel.{signal}.exporter=none"));
-        let open_telemetry =
-            Contender::new("OpenTelemetry", program.clone().option(agent).options(exporters), |output| {
-                assert!(output.stderr.contains("opentelemetry-javaagent - version"), "{output:?}");
-                "spans made, none exported".into()
-            });
         let figure = Figure { title, unit: "ns", read: |run| run.output.result("ns_per_statement") };
-        compare(program, [sandweft, open_telemetry], 3, &[figure]);
+        compare(program.clone(), [sandweft, open_telemetry(&program)], 3, &[figure]);
     }
 }
 
