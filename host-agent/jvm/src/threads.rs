@@ -162,7 +162,8 @@ impl Vm {
         Ok(())
     }
 
-    /// The innermost `limit` frames of each thread, all taken in one pause of the JVM.
+    /// The innermost `limit` frames of each thread, all taken in one pause of the JVM. From JDK 16,
+    /// a single thread is paused alone.
     pub fn stacks(self, threads: &[&JObject], limit: usize) -> Result<Vec<(ThreadState, Vec<Frame>)>> {
         let raw: Vec<*mut c_void> = threads.iter().map(|thread| thread.as_raw().cast()).collect();
         let mut infos = ptr::null_mut();

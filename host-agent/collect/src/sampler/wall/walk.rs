@@ -38,17 +38,24 @@ impl Walker {
 
     /// One entry for each thread; None if it has ended.
     pub fn walk(&mut self, env: &mut Env, threads: &[&JObject]) -> Vec<Option<Walk>> {
-        let batch =
-            (!self.has_handshakes && !threads.is_empty()).then(|| self.vm.stacks(threads, BATCH_DEPTH).ok());
-        let ticks = clock::ticks();
-        let mut batch = batch.flatten().unwrap_or_default().into_iter();
-        let walks = threads.iter().map(|thread| match batch.next() {
-            Some((state, frames)) if frames.len() < BATCH_DEPTH => {
-                Some(Walk { state, stack: self.names.stack(env, &frames, false), ticks })
+        let together = if self.has_handshakes { 1 } else { threads.len().max(1) };
+        let mut walks = Vec::with_capacity(threads.len());
+        for group in threads.chunks(together) {
+            // This call takes state and stack at one moment. Read apart, a thread that works and
+            // then sleeps would show as sleeping in its work.
+            let mut taken = self.vm.stacks(group, BATCH_DEPTH).unwrap_or_default().into_iter();
+            let ticks = clock::ticks();
+            for thread in group {
+                let walk = match taken.next() {
+                    Some((state, frames)) if frames.len() < BATCH_DEPTH => {
+                        Some(Walk { state, stack: self.names.stack(env, &frames, false), ticks })
+                    }
+                    _ => self.walk_one(env, thread),
+                };
+                walks.push(walk.filter(|walk| walk.state.is_alive()));
             }
-            _ => self.walk_one(env, thread),
-        });
-        walks.map(|walk| walk.filter(|walk| walk.state.is_alive())).collect()
+        }
+        walks
     }
 
     fn walk_one(&mut self, env: &mut Env, thread: &JObject) -> Option<Walk> {
