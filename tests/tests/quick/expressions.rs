@@ -11,6 +11,10 @@ fn about_basket(jvm: &Process, expression: &str, depth: &str) -> Value {
 fn every_shape_gives_what_java_would() {
     let cases = [
         ("id", json!(42)),
+        (
+            "{owner == 'bøb 😀', owner != 'bøb', !owner.equals('bøb 😀!'), !!owner.startsWith('bø')}",
+            json!([true; 4].to_vec()),
+        ),
         ("{getId(), label, owner.length(), share, grade, count + 1}", json!([42, "bøb 😀!", 6, 0.1, "A", 4])),
         (
             "{id == 42, id == 42L, count == 3.0, share == 0.1, grade == 'A', price > 9.5}",

@@ -40,6 +40,31 @@ impl<'a, 'call> Evaluation<'a, 'call> {
             Node::Not(inner) => self.test(inner).map(|holds| !holds),
             Node::And(left, right) => Ok(self.test(left)? && self.test(right)?),
             Node::Or(left, right) => Ok(self.test(left)? || self.test(right)?),
+            Node::Compare(left, comparison @ (Comparison::Equal | Comparison::NotEqual), right)
+                if let Node::Literal(Literal::Text(text)) = &**right =>
+            {
+                let left = self.of(left)?;
+                let is_equal = match self.reader.starts_with(&left, text, true) {
+                    Some(is_equal) => is_equal,
+                    None => self.reader.equal(left, Value::Text(text.clone()))?,
+                };
+                Ok(is_equal == (*comparison == Comparison::Equal))
+            }
+            Node::Call(owner, Member { name, number }, arguments)
+                if let ("startsWith" | "equals", [Node::Literal(Literal::Text(text))]) =
+                    (&**name, &**arguments) =>
+            {
+                let owner = self.of(owner)?;
+                self.reader.starts_with(&owner, text, name == "equals").map(Ok).unwrap_or_else(|| {
+                    let arguments = [Value::Text(text.clone())];
+                    self.reader.is_true(self.reader.member(
+                        &self.members[*number],
+                        owner,
+                        name,
+                        Some(&arguments),
+                    )?)
+                })
+            }
             Node::Compare(left, comparison, right) => {
                 let Some((left, right)) = self.number_at_hand(left).zip(self.number_at_hand(right)) else {
                     return self.reader.compare(self.of(left)?, *comparison, self.of(right)?);

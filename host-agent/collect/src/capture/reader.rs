@@ -1,5 +1,6 @@
 //! The steps that all of evaluation shares: finding an object's class, and turning it into a plain value.
 
+use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
 use sandweft_jvm::objects::{ClassInfo, JavaValue, Object, Objects, Typed};
@@ -77,6 +78,24 @@ impl<'call> Reader<'_, 'call> {
     pub fn text(self, object: Object<'call>, limit: usize) -> Option<String> {
         let mut units = Vec::new();
         self.objects.read_string(object, limit, &mut units).then(|| decoded(&units))
+    }
+
+    /// If the value is a string, whether it starts with `text`, or with `whole` equals it. It copies no
+    /// more of the string than that takes, and allocates nothing.
+    #[inline]
+    pub fn starts_with(self, value: &Value<'call>, text: &str, whole: bool) -> Option<bool> {
+        thread_local! {
+            static UNITS: RefCell<Vec<u16>> = const { RefCell::new(Vec::new()) };
+        }
+        let &Value::Object(object) = value else { return None };
+        UNITS.with_borrow_mut(|units| {
+            // Text has no more UTF-16 units than bytes.
+            self.objects.read_string(object, text.len() + 1, units).then(|| {
+                let mut units = units.iter().copied();
+                text.encode_utf16().all(|unit| units.next() == Some(unit))
+                    && !(whole && units.next().is_some())
+            })
+        })
     }
 
     /// Copies a string or a box; leaves anything else as it is.
