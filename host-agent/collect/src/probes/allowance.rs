@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crossbeam::channel::Sender;
-use rustix::time::ClockId;
 
 use crate::clock;
 
@@ -14,10 +13,7 @@ const MEASURE_ONE_IN: u32 = 64;
 const BURST_NANOS: u64 = 5_000_000_000;
 /// What the way into a hook and back costs, which no clock inside it sees.
 const TRANSITION_NANOS: u64 = 30;
-/// What being preempted can add to a thread's CPU time. Reading that clock invites it, so on a busy machine
-/// measured hits are preempted far more often than those that they stand for.
-const SWITCH_NANOS: u64 = 50_000;
-/// No one measurement spends more than this part of the burst: it stands for many hits, and may be a cold one.
+/// No one measurement spends more than this part of the burst: it stands for many hits, and may be cold or preempted.
 const LARGEST_PART: u64 = 16;
 
 thread_local! {
@@ -45,13 +41,12 @@ impl Allowance {
     #[inline]
     pub fn charge<T>(&self, hook: impl FnOnce() -> T) -> T {
         let Some(share) = self.share.filter(|_| is_chosen()) else { return hook() };
-        // The wall clock is precise but counts preemption; the CPU clock is the other way about.
-        let cpu_before = clock::nanos(ClockId::ThreadCPUTime);
+        // Not the CPU clock: its system call leaves the hook cold and invites preemption, so the hits that are
+        // measured would cost several times those that they stand for.
         let before = clock::now_nanos();
         let result = hook();
         let now = clock::now_nanos();
-        let (wall, cpu) = (now - before, clock::nanos(ClockId::ThreadCPUTime) - cpu_before);
-        let nanos = if wall <= cpu { wall } else { cpu.saturating_sub(SWITCH_NANOS) } + TRANSITION_NANOS;
+        let nanos = now - before + TRANSITION_NANOS;
         self.spend(now, (nanos * u64::from(MEASURE_ONE_IN)) as f64 / share);
         result
     }
