@@ -14,6 +14,8 @@ static ARGUMENTS_BUDGET: Budget = Budget::new();
 
 /// A hash table may have this many slots per entry just after it has grown.
 const TABLE_SLACK: usize = 2;
+const RECENT_SLOTS: usize = 64;
+const MILESTONE_CALLS: u64 = 1 << 14;
 
 /// An argument as a hook sees it. It becomes text later, off the application's threads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +84,8 @@ pub enum Measure {
 pub struct DurationKey(u64);
 
 impl DurationKey {
+    const NONE: Self = Self(u64::MAX);
+
     #[inline(always)]
     pub fn new(site: u32, measure: Measure, threw: bool, ticks: u64) -> Self {
         Self(
@@ -104,13 +108,29 @@ impl DurationKey {
         self.0 >> 16 & 1 == 1
     }
 
+    /// A method's neighbouring buckets get neighbouring slots.
+    #[inline(always)]
+    fn recent_slot(self) -> usize {
+        (self.0 as usize).wrapping_add(((self.0 >> 16) as usize * 0x9e37) >> 3) % RECENT_SLOTS
+    }
+
     #[inline(always)]
     fn hash(self) -> u64 {
         self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
     }
 }
 
+pub enum Added {
+    Quietly,
+    /// The method has had many calls since the last drain.
+    AtMilestone,
+    /// So many earlier calls had to make room, and found none.
+    Dropping(u64),
+}
+
 pub struct Buffer {
+    /// One tally for each slot; the one that it displaces goes to `durations`.
+    recent: [(DurationKey, Tally); RECENT_SLOTS],
     durations: HashTable<(DurationKey, Tally)>,
     durations_share: Share,
     arguments: HashTable<ArgumentCount>,
@@ -122,6 +142,7 @@ pub struct Buffer {
 impl Default for Buffer {
     fn default() -> Self {
         Self {
+            recent: [(DurationKey::NONE, Tally::of(0)); RECENT_SLOTS],
             durations: HashTable::new(),
             durations_share: Share::of(&DURATIONS_BUDGET),
             arguments: HashTable::new(),
@@ -132,22 +153,37 @@ impl Default for Buffer {
 }
 
 impl Buffer {
-    /// Returns how many calls the key now has, or None if there was no room.
+    /// The JVM fences memory on the way back from a hook, so every step from the clock to the last store
+    /// is waited for. Hence the short way through `recent`.
     #[inline(always)]
-    pub fn add_duration(&mut self, key: DurationKey, ticks: u64) -> Option<u64> {
-        let Some((_, tally)) = self.durations.find_mut(key.hash(), |(held, _)| *held == key) else {
-            return self.insert_duration(key, ticks);
-        };
+    pub fn add_duration(&mut self, key: DurationKey, ticks: u64) -> Added {
+        let (held, tally) = &mut self.recent[key.recent_slot()];
+        if *held != key {
+            return self.replace_recent(key, ticks);
+        }
         tally.merge(Tally::of(ticks));
-        Some(tally.count)
+        if tally.count.is_multiple_of(MILESTONE_CALLS) { Added::AtMilestone } else { Added::Quietly }
     }
 
-    #[cold]
-    fn insert_duration(&mut self, key: DurationKey, ticks: u64) -> Option<u64> {
-        self.durations_share.grow(TABLE_SLACK * size_of::<(DurationKey, Tally)>()).then(|| {
-            self.durations.insert_unique(key.hash(), (key, Tally::of(ticks)), |(key, _)| key.hash());
-            1
-        })
+    #[inline(never)]
+    fn replace_recent(&mut self, key: DurationKey, ticks: u64) -> Added {
+        let (key, tally) = std::mem::replace(&mut self.recent[key.recent_slot()], (key, Tally::of(ticks)));
+        if key == DurationKey::NONE {
+            return Added::Quietly;
+        }
+        if let Some((_, held)) = self.durations.find_mut(key.hash(), |(held, _)| *held == key) {
+            held.merge(tally);
+            return if held.count % MILESTONE_CALLS < tally.count {
+                Added::AtMilestone
+            } else {
+                Added::Quietly
+            };
+        }
+        if !self.durations_share.grow(TABLE_SLACK * size_of::<(DurationKey, Tally)>()) {
+            return Added::Dropping(tally.count);
+        }
+        self.durations.insert_unique(key.hash(), (key, tally), |(key, _)| key.hash());
+        Added::Quietly
     }
 
     /// Returns false if there was no room.
@@ -180,7 +216,7 @@ impl Buffer {
     }
 
     pub fn durations(&self) -> impl Iterator<Item = (DurationKey, Tally)> {
-        self.durations.iter().copied()
+        self.recent.iter().filter(|(key, _)| *key != DurationKey::NONE).chain(&self.durations).copied()
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = (u32, Value<'_>, u64)> {

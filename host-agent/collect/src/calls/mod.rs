@@ -16,7 +16,7 @@ use sandweft_pipeline::durations::Durations;
 use sandweft_pipeline::encoder::Encoder;
 
 pub use self::budget::on_pressure;
-use self::buffer::{Buffer, DurationKey, Measure, Value};
+use self::buffer::{Added, Buffer, DurationKey, Measure, Value};
 use self::hot::HotMethods;
 pub use self::thread::{is_suppressed, suppressed};
 use crate::clock;
@@ -48,9 +48,9 @@ fn record_hot_exit(site: u32, threw: bool, token: u64, now: u64) {
 fn record_duration(site: u32, measure: Measure, threw: bool, ticks: u64, now: u64) {
     thread::with_buffer(|buffer| {
         match buffer.add_duration(DurationKey::new(site, measure, threw, ticks), ticks) {
-            Some(count) if count.is_multiple_of(hot::REVIEW_EVERY_CALLS) => hot::request_review(now),
-            Some(_) => {}
-            None => drop(DROPPED_CALLS.fetch_add(1, Relaxed)),
+            Added::Quietly => {}
+            Added::AtMilestone => hot::request_review(now),
+            Added::Dropping(calls) => drop(DROPPED_CALLS.fetch_add(calls, Relaxed)),
         }
     });
 }

@@ -23,8 +23,6 @@ use crate::clock;
 
 /// Marks the token of a hot call that is timed for the sample.
 const SAMPLED: u64 = 1 << 62;
-/// A thread asks for a review whenever one of its tallies reaches a multiple of this.
-pub const REVIEW_EVERY_CALLS: u64 = 1 << 14;
 
 /// Reviews are at least this far apart, and further while they find nothing to change.
 const SHORTEST_GAP: Duration = Duration::from_millis(10);
