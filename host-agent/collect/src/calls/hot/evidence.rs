@@ -16,6 +16,8 @@ struct Bounds {
 const TO_TURN_HOT: Bounds = Bounds { calls_per_second: 200_000.0, mean_nanos: 300.0, error: 0.02 };
 const TO_STAY_HOT: Bounds = Bounds { calls_per_second: 50_000.0, mean_nanos: 600.0, error: 0.08 };
 
+/// Over a very short stretch, any number of calls would be a high rate.
+const LEAST_CALLS: f64 = 1000.0;
 /// Older evidence fades with this time constant.
 const MEMORY_SECONDS: f64 = 0.5;
 const TICK_NANOS: f64 = PERIOD.as_nanos() as f64;
@@ -64,7 +66,7 @@ impl Evidence {
     }
 
     pub fn turns_hot(self) -> bool {
-        self.meets(&TO_TURN_HOT, true)
+        self.calls >= LEAST_CALLS && self.meets(&TO_TURN_HOT, true)
     }
 
     /// A change of pace shows at once in the latest stretch; rare long calls only over a longer one.
@@ -97,6 +99,9 @@ mod tests {
         assert!(turns_hot(&[(10_000_000, 20)]));
         assert!(turns_hot(&[(10_000_000, 20), (3, 50_000_000)]), "stalls are caught anyway");
         assert!(!turns_hot(&[(10_000, 20)]));
+        let mut instant = Evidence::default().over(0.0);
+        instant.add(Tally::of(3_000_000), 1.0);
+        assert!(!instant.turns_hot());
         assert!(!turns_hot(&[(900_000, 1000)]));
         assert!(
             !turns_hot(&[(10_000_000, 20), (500, 500_000)]),
