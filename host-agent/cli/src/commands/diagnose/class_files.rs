@@ -53,7 +53,7 @@ fn save(folder: &Path, subfolder: &str, Bytecode { class, bytes }: &Bytecode) ->
 
 fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
     let jar = find_decompiler()?;
-    let folder = tempfile::tempdir()?;
+    let (folder, sources) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let files =
         classes.iter().map(|bytecode| save(folder.path(), "", bytecode)).collect::<Result<Vec<_>>>()?;
     let mut java = process::Command::new(find_java(pid));
@@ -77,18 +77,26 @@ fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
             jad.method.is_none(),
             "Vineflower shows whole classes only; leave out the method, or use CFR"
         );
-        // With one source and no destination, it prints.
-        java.arg("--silent").arg(folder.path());
+        java.args(["--silent", "--folder"]).args([folder.path(), sources.path()]);
     }
     let output =
         java.output().context("cannot run java for the decompiler; put one on PATH, or set JAVA_HOME")?;
+    // CFR prints the source, and Vineflower saves it.
+    let mut source = output.stdout;
+    for file in walkdir::WalkDir::new(sources.path())
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
+        source.extend(fs::read(file.path())?);
+    }
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(
-        output.status.success() && !output.stdout.is_empty(),
+        output.status.success() && !source.is_empty(),
         "the decompiler gave no source: {}",
         complaint.trim()
     );
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(String::from_utf8_lossy(&source).into_owned())
 }
 
 fn find_decompiler() -> Result<PathBuf> {
