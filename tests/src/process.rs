@@ -88,6 +88,7 @@ impl Cmd {
 
     /// The child, with the files of its stdout and stderr.
     fn spawn(&mut self) -> (Child, [NamedTempFile; 2]) {
+        stop_ignoring_the_keyboard();
         // Files, unlike pipes, never fill up and need no thread to drain them.
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("create a file for output"));
         let [to_stdout, to_stderr] = [&stdout, &stderr].map(|file| file.reopen().expect("open it again"));
@@ -98,6 +99,15 @@ impl Cmd {
             .stderr(to_stderr);
         let child = self.command.spawn().unwrap_or_else(|error| panic!("start {:?}: {error}", self.command));
         (child, [stdout, stderr])
+    }
+}
+
+/// A shell's background job ignores SIGINT and SIGQUIT, and so would every program that the tests start.
+#[allow(unsafe_code, reason = "signal actions have no safe interface")]
+fn stop_ignoring_the_keyboard() {
+    for signal in [libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: the tests install no handlers, so this replaces none.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
 }
 
