@@ -91,11 +91,13 @@ pub struct Log {
 }
 
 impl Log {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, header: Header, values: &Values, stack: Option<(Stack, u32)>) {
         self.headers.push((header, values.stored.len() as u8));
-        self.values.stored.extend_from_slice(&values.stored);
-        self.values.units.extend_from_slice(&values.units);
+        if !values.stored.is_empty() {
+            self.values.stored.extend_from_slice(&values.stored);
+            self.values.units.extend_from_slice(&values.units);
+        }
         self.stacks.extend(stack);
     }
 

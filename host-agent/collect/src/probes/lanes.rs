@@ -73,9 +73,9 @@ struct Open {
 
 #[derive(Default)]
 struct Threads {
-    open: HashMap<u64, Open>,
-    /// Kept for the next thread, so that an outermost call allocates nothing.
-    spare_groups: Vec<(u8, u16)>,
+    /// Nearly always a lane has one busy thread at most, which then costs no look-up. It is vacant at depth 0.
+    first: (u64, Open),
+    others: HashMap<u64, Open>,
 }
 
 struct Lane {
@@ -126,7 +126,7 @@ impl Lanes {
     }
 
     /// Decides on a call before its values are read.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&self, thread: u64, group: Option<u8>) -> Admission {
         let lane = self.lane(thread);
         // While this thread has a call open, every value that it can read here counts that call.
@@ -134,8 +134,8 @@ impl Lanes {
             return Admission::Admitted(0);
         }
         let mut threads = lane.threads.lock();
-        let is_crowded = threads.open.len() >= MAX_THREADS;
-        let open = threads.open.get_mut(&thread);
+        let is_crowded = threads.len() >= MAX_THREADS;
+        let open = threads.get_mut(thread);
         let depth = open.as_ref().map_or(0, |open| open.depth);
         if let Some(open) = open {
             if open.groups.iter().any(|&(entered, _)| Some(entered) == group) {
@@ -155,16 +155,16 @@ impl Lanes {
         }
         lane.dropped_calls.fetch_add(1, Relaxed);
         threads.push(thread, group).dropping = Some(1);
-        lane.busy_threads.store(threads.open.len(), Relaxed);
+        lane.busy_threads.store(threads.len(), Relaxed);
         Admission::Dropped(Token(Token::DROPPED | u64::from(depth)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&self, header: Header, group: Option<u8>, values: &Values) -> Token {
         let lane = self.lane(header.thread);
         let mut threads = lane.threads.lock();
         threads.push(header.thread, group);
-        lane.busy_threads.store(threads.open.len(), Relaxed);
+        lane.busy_threads.store(threads.len(), Relaxed);
         self.store(lane, header, values, None);
         Token::stored(header.depth, header.ticks)
     }
@@ -175,12 +175,12 @@ impl Lanes {
         self.bytes.load(Relaxed) < 2 * MAX_BYTES
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn exit(&self, header: Header, token: Token, values: &Values, stack: Option<(Stack, u32)>) {
         let (lane, header) = (self.lane(header.thread), Header { depth: token.depth(), ..header });
         let mut threads = lane.threads.lock();
         let dropped = threads.restore(header.thread, token.depth());
-        lane.busy_threads.store(threads.open.len(), Relaxed);
+        lane.busy_threads.store(threads.len(), Relaxed);
         match dropped {
             // With a thread's outermost call there is no order to keep, and a flood of them would need room.
             Some(calls) if token.depth() == 0 && !token.is_stored() || !self.has_room_for_values() => {
@@ -197,7 +197,7 @@ impl Lanes {
     }
 
     /// The lane's lock is held, so this is the log's only writer.
-    #[inline]
+    #[inline(always)]
     fn store(&self, lane: &Lane, header: Header, values: &Values, stack: Option<(Stack, u32)>) {
         lane.log.update(|log| {
             if log.is_new() {
@@ -248,27 +248,43 @@ impl Lanes {
 }
 
 impl Threads {
-    #[inline]
+    #[inline(always)]
+    fn len(&self) -> usize {
+        usize::from(self.first.1.depth > 0) + self.others.len()
+    }
+
+    #[inline(always)]
+    fn is_first(&self, thread: u64) -> bool {
+        self.first.0 == thread && self.first.1.depth > 0
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self, thread: u64) -> Option<&mut Open> {
+        if self.is_first(thread) { Some(&mut self.first.1) } else { self.others.get_mut(&thread) }
+    }
+
+    #[inline(always)]
     fn push(&mut self, thread: u64, group: Option<u8>) -> &mut Open {
-        let spare = &mut self.spare_groups;
-        let open = self
-            .open
-            .entry(thread)
-            .or_insert_with(|| Open { groups: std::mem::take(spare), ..Open::default() });
+        let open = if self.is_first(thread) || self.first.1.depth == 0 && !self.others.contains_key(&thread) {
+            self.first.0 = thread;
+            &mut self.first.1
+        } else {
+            self.others.entry(thread).or_default()
+        };
         open.groups.extend(group.map(|group| (group, open.depth)));
         open.depth += 1;
         open
     }
 
     /// Closes every call from `depth` inward, and gives the number of them that were dropped.
-    #[inline]
+    #[inline(always)]
     fn restore(&mut self, thread: u64, depth: u16) -> Option<u32> {
-        let open = self.open.get_mut(&thread)?;
+        let open = self.get_mut(thread)?;
         open.depth = depth;
         open.groups.retain(|&(_, entered_at)| entered_at < depth);
         let dropped = open.dropping.take();
-        if depth == 0 {
-            self.spare_groups = self.open.remove(&thread)?.groups;
+        if depth == 0 && !self.others.is_empty() {
+            self.others.remove(&thread);
         }
         dropped
     }

@@ -109,7 +109,7 @@ impl Recorder {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_values<'call, T>(
         &self,
         programs: &[Program],
@@ -141,7 +141,7 @@ impl Recorder {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn copy<'call>(
     program: &Program,
     call: &Call<'_, 'call>,
