@@ -77,7 +77,9 @@ test-all: test
 ifneq ($(OTHER_JDKS),)
 	SANDWEFT_JDKS="$(OTHER_JDKS)" $(TEST) --test weaving --test quick
 endif
-	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full
+	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full -- --skip hot_methods
+# Alone: beside other work, a method is rightly too unsteady to turn hot.
+	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full -- --test-threads 1 hot_methods
 
 lint: toolchain
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do cargo fmt --all --check --manifest-path $$manifest; done

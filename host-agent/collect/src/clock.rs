@@ -43,14 +43,26 @@ pub fn nanos_per_tick() -> f64 {
     (now.nanos - origin.nanos) as f64 / now.ticks.saturating_sub(origin.ticks).max(1) as f64
 }
 
-/// What timing a call adds to its duration, at the least: the span between two readings.
+/// As [`ticks`], but only once the instructions before it have finished. A plain reading can overtake
+/// the last few tens of nanoseconds of a computation.
+pub fn ticks_in_order() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code, reason = "the intrinsic is declared unsafe")]
+    // SAFETY: every x86-64 CPU has the instruction, and it touches no memory.
+    unsafe {
+        std::arch::x86_64::_mm_lfence();
+    }
+    ticks()
+}
+
+/// What timing a call adds to its duration, at the least: the span between two readings in order.
 pub fn cost_in_ticks() -> u64 {
     static COST: OnceLock<u64> = OnceLock::new();
     const READINGS: u64 = 64;
     *COST.get_or_init(|| {
         let spans = [(); 8].map(|()| {
             let first = ticks();
-            (0..READINGS).fold(first, |_, _| std::hint::black_box(ticks())).saturating_sub(first)
+            (0..READINGS).fold(first, |_, _| std::hint::black_box(ticks_in_order())).saturating_sub(first)
         });
         spans.into_iter().min().unwrap_or(0) / READINGS
     })

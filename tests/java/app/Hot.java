@@ -60,7 +60,7 @@ public final class Hot {
         }
         int fast = stepsIn(150);
         if (args[0].equals("slowing")) {
-            run(SECOND, 1, 1, true);
+            run(2 * SECOND, 1, 1, true);
             run(SECOND, 100 * fast, 100 * fast, true);
         } else {
             run(3 * SECOND, fast, 50 * fast, args[0].equals("periodic"));

@@ -32,15 +32,17 @@ static DROPPED_ARGUMENTS: AtomicU64 = AtomicU64::new(0);
 /// `token` is what the call's entry hook returned.
 #[inline(always)]
 pub(crate) fn record_exit(site: u32, threw: bool, token: u64) {
-    let now = clock::ticks();
     if hot::is_hot_token(token) {
-        return record_hot_exit(site, threw, token, now);
+        return record_hot_exit(site, threw, token);
     }
+    let now = clock::ticks();
     record_duration(site, Measure::Alone, threw, now.saturating_sub(token), now);
 }
 
 #[inline(never)]
-fn record_hot_exit(site: u32, threw: bool, token: u64, now: u64) {
+fn record_hot_exit(site: u32, threw: bool, token: u64) {
+    // A sampled call stands for many, so it is worth the slower reading.
+    let now = clock::ticks_in_order();
     hot::measure(token, now, |measure, ticks| record_duration(site, measure, threw, ticks, now));
 }
 

@@ -13,7 +13,7 @@ struct Bounds {
     error: f64,
 }
 
-const TO_TURN_HOT: Bounds = Bounds { calls_per_second: 200_000.0, mean_nanos: 300.0, error: 0.02 };
+const TO_TURN_HOT: Bounds = Bounds { calls_per_second: 200_000.0, mean_nanos: 300.0, error: 0.025 };
 const TO_STAY_HOT: Bounds = Bounds { calls_per_second: 50_000.0, mean_nanos: 600.0, error: 0.08 };
 
 /// Over a very short stretch, any number of calls would be a high rate.
