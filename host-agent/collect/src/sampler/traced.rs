@@ -68,7 +68,8 @@ pub struct Event {
 /// `thread` is the current one.
 pub fn record(events: &Events, env: &mut Env, thread: &JObject, class: &JClass, event: Event) {
     let Event { kind, amount, hook_frames } = event;
-    if calls::is_suppressed() {
+    // A thread that is attaching allocates its own `Thread` before it has one.
+    if thread.is_null() || calls::is_suppressed() {
         return;
     }
     if WAITING_BYTES.load(Relaxed) > MAX_WAITING_BYTES {

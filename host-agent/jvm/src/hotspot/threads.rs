@@ -160,7 +160,11 @@ impl ThreadFields {
     }
 }
 
+/// 0 for null, which events pass for a thread that is attaching and has no `Thread` yet.
 fn long_field(env: &Env, thread: &JObject, field: JFieldID) -> i64 {
+    if thread.is_null() {
+        return 0;
+    }
     let raw = env.get_raw();
     // SAFETY: threads have this field.
     unsafe { ((**raw).v1_1.GetLongField)(raw, thread.as_raw(), field.into_raw()) }
