@@ -93,15 +93,16 @@ fn the_jvm_tells_of_itself() {
         jvm.command(&["vmtool", "--action", "forceGc"]).run();
         assert!(collections() > before);
 
-        jvm.command(&["vmoption", "HeapDumpOnOutOfMemoryError", "true"]).run();
-        let flags = field(&jvm, &["vmoption"], "options");
-        assert_eq!(named(&flags, "name", "HeapDumpOnOutOfMemoryError")["value"], "true");
-        jvm.command(&["vmoption", "MaxHeapSize", "1"]).output().refused("not writeable");
-
         jvm.command(&["heapdump", "--live", "heap.hprof"]).run();
         assert!(fs::read(jvm.folder().join("heap.hprof")).unwrap().starts_with(b"JAVA PROFILE"));
         jvm.command(&["heapdump", "heap.hprof"]).output().refused("exists");
         assert_undisturbed(&jvm);
+
+        // Last, because JDK 11's own listing of its flags upsets -Xcheck:jni.
+        jvm.command(&["vmoption", "HeapDumpOnOutOfMemoryError", "true"]).run();
+        let flags = field(&jvm, &["vmoption"], "options");
+        assert_eq!(named(&flags, "name", "HeapDumpOnOutOfMemoryError")["value"], "true");
+        jvm.command(&["vmoption", "MaxHeapSize", "1"]).output().refused("not writeable");
     }
 }
 

@@ -26,7 +26,9 @@ use crate::vm::{call, with_env};
 use crate::{Error, HookEnv, HookRef, Result, Vm};
 
 /// A frame has room for 16 references unannounced; -Xcheck:jni warns of more.
-const ANNOUNCE_EVERY: usize = 8;
+const ANNOUNCE_AT: usize = 8;
+/// About the most that HotSpot accepts. It sets nothing aside for them.
+const ANNOUNCED: i32 = 65_000;
 
 /// The current thread's way to objects. What it hands out lives until its JNI frame ends.
 pub struct Objects<'call> {
@@ -121,9 +123,9 @@ impl<'call> Objects<'call> {
     unsafe fn made(&self, raw: jobject) -> Option<Object<'call>> {
         let object = Object(NonNull::new(raw)?, PhantomData);
         self.made.set(self.made.get() + 1);
-        if self.made.get().is_multiple_of(ANNOUNCE_EVERY) {
+        if self.made.get() == ANNOUNCE_AT {
             // SAFETY: HotSpot's frames grow by themselves, so a refusal here has no effect.
-            unsafe { jni_call!(self.env, v1_2.EnsureLocalCapacity, (self.made.get() + 32) as i32) };
+            unsafe { jni_call!(self.env, v1_2.EnsureLocalCapacity, ANNOUNCED) };
         }
         Some(object)
     }
