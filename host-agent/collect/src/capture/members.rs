@@ -177,6 +177,7 @@ impl<'call> Reader<'_, 'call> {
         let (bytecode, pool) = self.objects.short_body(method, GETTER_LENGTH)?;
         let (owner, name) = returned_field(&bytecode, &pool)?;
         let owner = owner.replace('/', ".");
-        method.holder().ancestry().find(|class| class.name == owner)?.field(&name)
+        let field = method.holder().ancestry().find(|class| class.name == owner)?.field(&name)?;
+        method.returns_unchanged(&field).then_some(field)
     }
 }

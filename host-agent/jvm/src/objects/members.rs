@@ -86,6 +86,11 @@ impl Method {
     pub fn returns_nothing(&self) -> bool {
         self.info().result == b'V'
     }
+
+    /// Whether the field's value is what returning it gives: `int size()` widens a `char`.
+    pub fn returns_unchanged(&self, field: &Field) -> bool {
+        matches!(self.info().result, b'L' | b'[') || self.info().result == field.info().kind
+    }
 }
 
 impl ClassInfo {
