@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use sandweft_model::control::profiler::Kind;
 use sandweft_model::control::{Command, Reply, Status};
 
 use crate::Audit;
@@ -160,6 +161,14 @@ fn authorise(access: Access, text: &str) -> Result<Work, Denial> {
         Ok(Command::Profiler(profiler)) if profiler.output.is_some() => {
             Err(Denial::Mistake("a profile is sent to you, not saved on the server; leave out -o".into()))
         }
+        // A short interval slows the application, and a lock profile weaves the JDK's locks.
+        Ok(Command::Profiler(profiler))
+            if access == Access::ReadOnly && (profiler.interval.is_some() || profiler.kind == Kind::Lock) =>
+        {
+            Err(Denial::Forbidden(
+                "`profiler` with -i or -k lock needs the full token; yours is read-only".into(),
+            ))
+        }
         Ok(command) if access == Access::Full || command.is_read_only() => Ok(Work::Run(command.into())),
         Ok(command) => Err(Denial::Forbidden(format!(
             "this use of `{}` needs the full token; yours is read-only",
@@ -186,6 +195,10 @@ mod tests {
         // However it is spelt, a missing file is not even looked for.
         for text in changing.into_iter().chain(["retransform missing", "'a/retransform.b' missing"]) {
             assert!(matches!(authorise(Access::ReadOnly, text), Err(Denial::Forbidden(_))), "{text}");
+        }
+        for text in ["profiler -k alloc -i 1kb", "profiler -k lock"] {
+            assert!(matches!(authorise(Access::ReadOnly, text), Err(Denial::Forbidden(_))), "{text}");
+            assert!(authorise(Access::Full, text).is_ok(), "{text}");
         }
         assert!(matches!(authorise(Access::ReadOnly, "profiler -o a"), Err(Denial::Mistake(_))));
         assert!(matches!(authorise(Access::Full, "retransform missing"), Err(Denial::Mistake(_))));
