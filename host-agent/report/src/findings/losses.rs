@@ -83,8 +83,8 @@ fn unwoven(run: &Run) -> Option<Finding> {
 fn unwalked(run: &Run) -> Option<Finding> {
     let profile = run.profile(ProfileKind::Cpu)?;
     let share = Some(profile.under("_unwalkable_.") / profile.total()).filter(|share| *share >= 0.05)?;
-    let detail = "It counts in the total, but not towards the methods that used it.";
-    Some(finding(Level::Fact, format!("{} of CPU time has no stack", percent(share)), detail.into()))
+    let detail = "It counts in the total, and towards its last known callers, if any.";
+    Some(finding(Level::Fact, format!("{} of CPU time has no exact stack", percent(share)), detail.into()))
 }
 
 fn unfinished(run: &Run) -> Option<Finding> {
