@@ -49,6 +49,8 @@ public final class Patient {
                 return ORDERS.place(new Order(Integer.parseInt(argument), null), 2);
             case "nap":
                 return ORDERS.nap(Integer.parseInt(argument));
+            case "wide":
+                return Wide.sum(1, 2, 3, 4, 5, 6, 7, 8, 9);
             case "fibonacci":
                 return Orders.fibonacci(Integer.parseInt(argument));
             case "rename":

@@ -75,6 +75,18 @@ fn watch_reports_at_the_points_asked_for_and_as_text() {
 }
 
 #[test]
+fn an_argument_that_was_not_captured_is_never_shown_as_null() {
+    let mut jvm = patient(Jdk::default());
+    jvm.ask("wide");
+    let mut watch = |shown| during(&mut jvm, &["watch", "clinic.Wide", "sum", shown, "-n1"], &["wide"]);
+    assert_eq!(column(&watch("params[8]"), "value"), json!([9]));
+    assert_eq!(column(&watch("params"), "value"), json!([[1, 2, 3, 4, 5, 6, 7, 8, "(not captured)"]]));
+    let errors = column(&watch("{params, params[8]}"), "error").to_string();
+    assert!(errors.contains("params[8] is past"), "{errors}");
+    discharge(jvm);
+}
+
+#[test]
 fn an_expression_that_fails_or_calls_the_watched_method_harms_nothing() {
     let mut jvm = patient(Jdk::default());
     jvm.command(&["watch", "clinic.Orders", "place", "params[0"]).output().refused("column 9");

@@ -72,7 +72,7 @@ impl Program {
     ) -> Result<Value<'call>, Failure> {
         // The commonest capture of all needs no evaluation.
         if let (Some(position), Some(call)) = (self.expression.root().parameter_position(), scope.call) {
-            return Ok(call.parameter(position.into()).into());
+            return Ok(call.parameter(position.into())?.into());
         }
         calls::suppressed(|| {
             Evaluation::new(self.reader(objects), &self.members, scope).of(self.expression.root())

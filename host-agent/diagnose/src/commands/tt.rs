@@ -147,10 +147,8 @@ impl Listener for Recorder {
     fn exit(&self, call: &Call, entered: u64) {
         self.outlet.report(call, entered, |called, _| {
             let copy = |value: Value<'_>| snapshot(call.objects, &value, self.depth, self.max_bytes);
-            let params =
-                Value::List((0..call.parameter_count()).map(|index| call.parameter(index).into()).collect());
             let values = json!({
-                "params": copy(params),
+                "params": copy(call.parameters()),
                 "target": copy(call.target().into()),
                 "returnObj": copy(call.returned().into()),
                 "throwExp": copy(call.thrown().into()),
