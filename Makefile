@@ -3,7 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: dist demo test test-all lint bench toolchain always
+.PHONY: dist demo test test-all lint bench soak toolchain always
 
 export SANDWEFT_TOOLS ?= $(HOME)/.cache/sandweft-tools
 export SANDWEFT_JDKS ?= 17
@@ -80,6 +80,7 @@ endif
 	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full -- --skip hot_methods
 # Alone: beside other work, a method is rightly too unsteady to turn hot.
 	SANDWEFT_JDKS="$(ALL_JDKS)" $(TEST) --test full -- --test-threads 1 hot_methods
+	$(BUILT)/soak --jdks 17 --minutes 0.6 --check-jni
 
 lint: toolchain
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do cargo fmt --all --check --manifest-path $$manifest; done
@@ -93,3 +94,7 @@ lint: toolchain
 # ONLY=NAME runs the scenarios whose names contain NAME. JVM_PROFILER_JAR=PATH adds jvm-profiler.
 bench: dist
 	$(BUILT)/bench $(ONLY)
+
+# SOAK holds its options, such as `--jdks 8,25 --minutes 2 --collector zgc`. With none it takes about 35 minutes.
+soak: dist
+	$(BUILT)/soak $(SOAK)

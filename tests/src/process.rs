@@ -22,6 +22,7 @@ pub struct Cmd {
     command: Command,
     folder: Folder,
     timeout: Duration,
+    is_quiet: bool,
 }
 
 impl Cmd {
@@ -32,7 +33,7 @@ impl Cmd {
             command.env_remove(variable);
         }
         command.env("XDG_CACHE_HOME", tools::repository("target/test-cache"));
-        Self { command, folder: Folder::new(), timeout: PATIENCE }
+        Self { command, folder: Folder::new(), timeout: PATIENCE, is_quiet: false }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -57,6 +58,12 @@ impl Cmd {
     /// Replaces [`PATIENCE`] as the limit of each wait on the process.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
+        self
+    }
+
+    /// Prints nothing when it ends. Outside a test there is no runner to hide that.
+    pub fn quiet(mut self) -> Self {
+        self.is_quiet = true;
         self
     }
 
@@ -235,6 +242,9 @@ impl Drop for Process {
             self.signal(Signal::KILL);
         }
         let status = self.child.wait().expect("reap the child");
+        if self.cmd.is_quiet {
+            return;
+        }
         // The test runner shows this only if the test fails.
         println!("$ {:?}\n{status}", self.cmd.command);
         for (name, text) in [("stdout", self.stdout()), ("stderr", self.stderr())] {

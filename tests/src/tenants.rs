@@ -23,11 +23,7 @@ tenants:
     java.profile("configFile=agent.yaml,metricInterval=200,shutdownTimeout=60s")
 }
 
-/// A plugin of `tests/plugins` with another declaration. Of two such sections, the later counts.
+/// A plugin of `tests/plugins` with another declaration.
 pub fn redeclared(plugin: &str, declaration: &str) -> Vec<u8> {
-    use wasm_encoder::{ComponentSection, CustomSection};
-    let mut component = tools::plugin(plugin);
-    CustomSection { name: "sandweft:probe".into(), data: declaration.as_bytes().into() }
-        .append_to_component(&mut component);
-    component
+    tools::with_section(tools::plugin(plugin), "sandweft:probe", declaration.as_bytes())
 }

@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
+use wasm_encoder::{ComponentSection, CustomSection};
+
 /// A path in the checkout.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ is in the checkout").join(path)
 }
 
-/// A file that `make dist` leaves, such as `lib/libsandweft.so`.
+/// A file that `make dist` leaves, such as `lib/libsandweft.so`. `SANDWEFT_DIST` names another build's folder.
 pub fn dist(path: &str) -> PathBuf {
-    let file = repository("dist").join(path);
+    let file = env::var_os("SANDWEFT_DIST").map_or_else(|| repository("dist"), PathBuf::from).join(path);
     assert!(file.exists(), "{} is missing: run `make dist`", file.display());
     file
 }
@@ -60,6 +62,12 @@ pub fn plugin(name: &str) -> Vec<u8> {
         std::fs::read(target.join(format!("wasm32-unknown-unknown/release/{}.wasm", name.replace('-', "_"))))
             .unwrap();
     sandweft_sandbox::componentize(&module).unwrap()
+}
+
+/// The component with one more custom section. Of two with one name, the later counts.
+pub fn with_section(mut component: Vec<u8>, name: &str, data: &[u8]) -> Vec<u8> {
+    CustomSection { name: name.into(), data: data.into() }.append_to_component(&mut component);
+    component
 }
 
 /// The tests share a cache, so that each plugin is compiled once.

@@ -33,7 +33,7 @@ import org.apache.tomcat.util.descriptor.web.FilterMap;
  */
 public final class Shop extends HttpServlet {
     private static final long serialVersionUID = 1;
-    private static final HikariDataSource POOL = new HikariDataSource();
+    static final HikariDataSource POOL = new HikariDataSource();
     private static Tomcat tomcat;
 
     public static void main(String[] args) throws Exception {
@@ -63,6 +63,13 @@ public final class Shop extends HttpServlet {
             statement.execute("CREATE ALIAS pause FOR 'shop.Shop.pause'");
         }
         return serve(isVirtual);
+    }
+
+    /** Adds a page to the open shop. */
+    static void add(String pattern, HttpServlet page) {
+        Context context = (Context) tomcat.getHost().findChild("");
+        Tomcat.addServlet(context, pattern, page);
+        context.addServletMappingDecoded(pattern, pattern);
     }
 
     static void close() throws Exception {
@@ -100,7 +107,7 @@ public final class Shop extends HttpServlet {
         return tomcat.getConnector().getLocalPort();
     }
 
-    private static Void get(int port, String path, int status) throws IOException {
+    static Void get(int port, String path, int status) throws IOException {
         URI uri = URI.create("http://127.0.0.1:" + port + path);
         HttpURLConnection http = (HttpURLConnection) uri.toURL().openConnection();
         if (http.getResponseCode() != status) throw new IOException(path + ": " + http.getResponseCode());

@@ -3,6 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
+use sandweft_tests::tools::with_section;
 use sandweft_tests::{Folder, Java, Output, Sandboxed, cli};
 
 use super::{component, health, java};
@@ -16,15 +17,6 @@ fn assert_refused(wasm: Vec<u8>, fields: &str, reason: &str) {
     let check = cli(["check", "agent.yaml"]).in_folder(&folder).env("SANDWEFT_CACHE_DIR", "cache").output();
     assert!(!check.status.success() && check.stderr.contains(reason), "{}", check.stderr);
     assert!(!folder.join("cache").exists());
-}
-
-/// Adds a custom section, which changes the file but not its code.
-pub fn with_section(mut wasm: Vec<u8>, name: &str, data: &[u8]) -> Vec<u8> {
-    let size = 1 + name.len() + data.len();
-    let padded_leb128 =
-        (0..5).map(|group| (size >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 });
-    wasm.extend([0].into_iter().chain(padded_leb128).chain([name.len() as u8]).chain(name.bytes()));
-    [&wasm, data].concat()
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! A changed config or plugin is applied live with no record lost, and a bad one is refused.
 
+use sandweft_tests::tools::with_section;
 use sandweft_tests::{Folder, Sandboxed};
 
-use super::loading::with_section;
 use super::{assert_copied, component, java, unruly};
 
 const IN_FORCE: &str = "the changed config is in force";
