@@ -8,7 +8,7 @@ use jni::objects::{JClass, JObject};
 use jvmti_bindings::sys::jvmti;
 
 use crate::vm::call;
-use crate::{Result, Vm};
+use crate::{Calls, Result, Vm, caught};
 
 /// A method's identity. It outlives its class only as a key: ask for its name while it is on a stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,24 +45,36 @@ impl Vm {
     }
 
     /// Whether anything that the class extends or implements has a name that passes the test. It loads
-    /// and links nothing, so a class that is not linked yet, whose interfaces are unknown, passes.
+    /// and links nothing.
     pub fn has_supertype(self, env: &mut Env, class: &JClass, test: &impl Fn(&str) -> bool) -> bool {
-        let found = env.with_local_frame(16, |env| {
-            let (mut count, mut interfaces) = (0, ptr::null_mut());
-            // SAFETY: on success the JVM hands over an array of new local references to classes.
-            let mut supertypes: Vec<JClass> = unsafe {
-                call!(self, GetImplementedInterfaces, class.as_raw().cast(), &mut count, &mut interfaces)?;
-                let interfaces = self.take_objects(env, interfaces, count);
-                interfaces.into_iter().map(|class| JClass::from_raw(env, class.into_raw())).collect()
-            };
+        let found = caught(env, |env| {
+            let mut supertypes = self.interfaces(env, class)?;
             supertypes.extend(env.get_superclass(class)?);
             let passes = |supertype| {
                 self.class_name(supertype).is_ok_and(|name| test(&name))
                     || self.has_supertype(env, supertype, test)
             };
-            Ok::<_, crate::Error>(supertypes.iter().any(passes))
+            Ok(supertypes.iter().any(passes))
         });
         found.unwrap_or(true)
+    }
+
+    /// Those that it names itself.
+    pub fn interfaces<'local>(self, env: &mut Env<'local>, class: &JClass) -> Result<Vec<JClass<'local>>> {
+        let (mut count, mut listed) = (0, ptr::null_mut());
+        // SAFETY: either way, the JVM hands over new local references to classes.
+        unsafe {
+            let interfaces =
+                match call!(self, GetImplementedInterfaces, class.as_raw().cast(), &mut count, &mut listed) {
+                    Ok(()) => self.take_objects(env, listed, count),
+                    // JVMTI answers only for a class that is linked. This native method does for any.
+                    Err(_) => {
+                        let array = env.call(class, "getInterfaces0", "()[Ljava/lang/Class;")?.l()?;
+                        env.array_elements(array)?
+                    }
+                };
+            Ok(interfaces.into_iter().map(|class| JClass::from_raw(env, class.into_raw())).collect())
+        }
     }
 
     /// False for arrays, primitives and hidden classes, any one of which would fail a whole batch.
@@ -70,7 +82,8 @@ impl Vm {
         let mut modifiable = 0;
         // SAFETY: the JVM checks the reference.
         let known = unsafe { call!(self, IsModifiableClass, class.as_raw().cast(), &mut modifiable) };
-        known.is_ok() && modifiable != 0
+        // JDK 8 accepts a lambda's class, whose code then cannot find that class any more.
+        known.is_ok() && modifiable != 0 && self.class_name(class).is_ok_and(|name| !name.contains('/'))
     }
 
     /// Sends the classes' original bytes through the class-file event again. All change, or none.
@@ -109,6 +122,13 @@ impl Vm {
 /// A hidden class's signature has a dot where its name has a slash, so the two trade places.
 pub(crate) fn name_from_signature(signature: &str) -> String {
     let name = signature.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(signature);
+    // Before JDK 15 such a class is called anonymous, and its number comes after a slash in both.
+    if let Some((made, number)) = name.rsplit_once('/')
+        && number.starts_with(|first: char| first.is_ascii_digit())
+        && made.rsplit('/').next().is_some_and(|simple| simple.contains('$'))
+    {
+        return format!("{}/{number}", made.replace('/', "."));
+    }
     name.chars()
         .map(|c| match c {
             '/' => '.',
@@ -126,6 +146,8 @@ mod tests {
     fn signatures_become_the_names_that_java_prints() {
         assert_eq!(name_from_signature("La/b/C$D;"), "a.b.C$D");
         assert_eq!(name_from_signature("La/B$$Lambda.0x00007f;"), "a.B$$Lambda/0x00007f");
+        assert_eq!(name_from_signature("La/B$$Lambda$4/961344248;"), "a.B$$Lambda$4/961344248");
+        assert_eq!(name_from_signature("La/b/1;"), "a.b.1");
         assert_eq!(name_from_signature("[Ljava/lang/String;"), "[Ljava.lang.String;");
     }
 }
