@@ -94,6 +94,8 @@ impl Vm {
                 }
                 drop(group);
                 crate::contain(|| with_env(raw.cast(), body));
+                // Detaching would hand it to the application's handler of uncaught exceptions.
+                with_env(raw.cast(), |env| env.exception_clear());
                 ((**java_vm).v1_1.DetachCurrentThread)(java_vm);
             }
         };

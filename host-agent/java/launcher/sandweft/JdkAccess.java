@@ -39,8 +39,9 @@ public final class JdkAccess implements BiFunction<String, Object, Object> {
             return false;
         }
         boolean denies = false;
-        Method arguments = Class.forName("jdk.internal.misc.VM").getMethod("getRuntimeArguments");
-        for (String argument : (String[]) arguments.invoke(null)) {
+        Object arguments = Class.forName("jdk.internal.misc.VM").getMethod("getRuntimeArguments").invoke(null);
+        // It is null in a JVM that was given no options.
+        for (String argument : arguments == null ? new String[0] : (String[]) arguments) {
             if (argument.startsWith(DENIAL_FLAG)) {
                 denies = argument.equals(DENIAL_FLAG + "deny");
             }

@@ -4,6 +4,7 @@
 //! missing or half built. There it is started from the caller, if that can be found exactly.
 
 use std::ffi::c_void;
+use std::sync::mpsc;
 
 use jni::Env;
 use libc::ucontext_t;
@@ -76,7 +77,16 @@ pub struct AsyncWalker {
 
 impl AsyncWalker {
     /// Walks need class-load events to be on, and give only the method ids that already exist.
-    pub fn new(vm: Vm, env: &mut Env, threads: &ThreadFields) -> Result<Self> {
+    ///
+    /// It learns what a Java thread looks like from a new one of this name. The caller's may be of a
+    /// special kind, as the one that runs `agentmain` is.
+    pub fn new(vm: Vm, env: &mut Env, threads: ThreadFields, thread_name: &str) -> Result<Self> {
+        let (answer, answered) = mpsc::channel();
+        vm.spawn(env, thread_name, move |env| _ = answer.send(Self::like_this_thread(vm, env, &threads)))?;
+        answered.recv().map_err(|_| Error::Missing("room for another thread".into()))?
+    }
+
+    fn like_this_thread(vm: Vm, env: &mut Env, threads: &ThreadFields) -> Result<Self> {
         let layout = Layout::of(vm)?;
         let current = threads.current(env)?;
         let thread = threads.address(env, &current);

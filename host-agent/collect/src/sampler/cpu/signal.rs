@@ -21,7 +21,7 @@ use sandweft_jvm::{Env, Error, Result};
 use super::arena::{Arenas, Raw};
 use crate::sampler::events::Events;
 use crate::sampler::namer::MAX_DEPTH;
-use crate::{clock, os_threads};
+use crate::{THREAD_PREFIX, clock, os_threads};
 
 /// Handlers that can run at once. Room that is never used takes no memory.
 const SCRATCH_COUNT: usize = 512;
@@ -57,7 +57,7 @@ pub fn install(events: &Events, env: &mut Env) -> Result<Signal> {
     if let Some(handler) = HANDLER.get() {
         return Ok(handler.signal);
     }
-    let walker = AsyncWalker::new(events.vm, env, &events.threads)?;
+    let walker = AsyncWalker::new(events.vm, env, events.threads, &format!("{THREAD_PREFIX}start"))?;
     ARENAS.allocate();
     // SAFETY: all zeros is a valid action and a valid scratch, and the handler has the right signature.
     unsafe {
