@@ -25,6 +25,8 @@ const LOCK_CLASSES: [&str; 4] = [
 
 /// Zero while locks are not sampled.
 static THRESHOLD_NANOS: AtomicU64 = AtomicU64::new(0);
+/// When monitors last began to be watched.
+static WATCHED_SINCE: AtomicU64 = AtomicU64::new(0);
 static LOCKS: OnceLock<Vec<Global<JClass<'static>>>> = OnceLock::new();
 
 /// `parks` holds what is woven.
@@ -46,12 +48,16 @@ pub fn set(
     let global = |name| env.find_class(JNIString::new(name)).and_then(|class| env.new_global_ref(class));
     let locks = LOCK_CLASSES.into_iter().map(global).collect::<jni::errors::Result<_>>()?;
     LOCKS.get_or_init(|| locks);
+    WATCHED_SINCE.store(clock::now_nanos(), Relaxed);
     events.subscribe(Topic::Monitors)?;
     weaving.replace(env, None, Some(parks.insert(Arc::new(Parks)).clone()))
 }
 
 pub fn entered_monitor(events: &Events, env: &mut Env, thread: &JObject, monitor: &JObject, since: u64) {
-    if let Some(amount) = choose(since) {
+    // An earlier start belongs to a wait that ended unwatched.
+    if since >= WATCHED_SINCE.load(Relaxed)
+        && let Some(amount) = choose(since)
+    {
         record(events, env, thread, monitor, Event { kind: SampleKind::Lock, amount, hook_frames: 0 });
     }
 }
