@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::{Cmd, Java, Output, Process, cli};
+use crate::{Cmd, Java, Jdk, Loading, Output, Process, cli};
 
 impl Java {
     /// Starts the program, and waits for it to print "ready".
@@ -20,6 +20,16 @@ impl Process {
     /// `sandweft COMMAND PID ARGUMENTS...` with this process's pid, in its folder.
     pub fn command(&self, words: &[&str]) -> Cmd {
         cli([words[0], &self.pid().to_string()]).args(&words[1..]).in_folder(self.folder())
+    }
+
+    /// Loads the agent with the attach API of the JDK that it runs on.
+    #[track_caller]
+    pub fn load_through_the_jdk(&self, jdk: Jdk, loading: Loading, options: &str) {
+        let client = Java::new("clinic.LoadsAgent").on(jdk).arg(self.pid().to_string()).arg(loading.file());
+        // JDK 8 keeps the API in a jar of its own.
+        let tools =
+            fs::canonicalize(jdk.program("javac")).expect("find the JDK").with_file_name("../lib/tools.jar");
+        client.class_path([tools]).arg(options).run();
     }
 
     /// The results of a command that ends by itself and must succeed.

@@ -41,7 +41,11 @@ final class Assembler extends ClassLoader implements Opcodes {
             byte[] bytes = writer.toByteArray();
             made = defineClass("made." + name, bytes, 0, bytes.length);
         }
-        Object instance = made.getConstructor().newInstance();
-        System.out.println(name + "=" + made.getMethod("run", int.class).invoke(instance, 5));
+        try {
+            Object instance = made.getConstructor().newInstance();
+            System.out.println(name + "=" + made.getMethod("run", int.class).invoke(instance, 5));
+        } catch (VerifyError loadedButNeverLinked) {
+            System.out.println(name + " does not verify");
+        }
     }
 }

@@ -109,6 +109,7 @@ public final class Shapes implements Opcodes {
             case "Largest": return ofLength(made, 65_535);
             case "AlmostHuge": return ofLength(made, 7999);
             case "FullPool": return fullPool(made);
+            case "Unverifiable": return made.body(code -> code.visitInsn(RETURN));
             default: return made.body(Shapes::returnArgument);
         }
     }

@@ -152,11 +152,7 @@ fn the_jar_and_the_library_load_through_the_jdks_attach_api() {
     for jdk in jdks() {
         for loading in Loading::BOTH {
             let mut jvm = patient(jdk).ready();
-            // JDK 8 keeps the API in a jar of its own, and a later client speaks to it as well.
-            let client =
-                Java::new("clinic.LoadsAgent").on(jdk).arg(jvm.pid().to_string()).arg(loading.file());
-            let tools = fs::canonicalize(jdk.program("javac")).unwrap().with_file_name("../lib/tools.jar");
-            client.class_path([tools]).arg(format!("{TIMING}place")).run();
+            jvm.load_through_the_jdk(jdk, loading, &format!("{TIMING}place"));
             jvm.wait_until("the first report", |jvm| !jvm.records().all("CpuAndMemory").is_empty());
             jvm.ask("place 1");
             assert_answers(&jvm);

@@ -28,6 +28,22 @@ fn another_agent_that_rewrites_the_same_class() {
     }
 }
 
+fn assert_plugins_still_trap(jdk: Jdk, other: &str) {
+    let config = "reporter: [file, deep, endless]
+plugins:
+  deep: {path: unruly.wasm, options: {does: recurse}}
+  endless: {path: unruly.wasm, options: {does: loop}, limits: {call: 100ms}}
+";
+    let serve = Java::new("app.Serve").on(jdk).plugin("unruly").file("agent.yaml", config);
+    for program in in_either_order(serve, other, "configFile=agent.yaml,cpuInterval=1") {
+        let mut jvm = program.ready();
+        jvm.wait_for_stderr("it ran out of stack");
+        jvm.wait_for_stderr("plugins.endless.limits.call");
+        jvm.send_line("tea");
+        assert!(jvm.finish().success().stdout.ends_with("ready\ntea\n"));
+    }
+}
+
 /// Checks that faults still become exceptions, and that the other profiler wrote `file`.
 fn assert_works_beside(jdk: Jdk, other: &str, file: &str) {
     for program in in_either_order(
@@ -43,6 +59,7 @@ fn assert_works_beside(jdk: Jdk, other: &str, file: &str) {
         assert!(records.errors("app.Faults.overflow") > 1000);
         assert!(run.folder.join(file).metadata().unwrap().len() > 0);
     }
+    assert_plugins_still_trap(jdk, other);
 }
 
 #[test]
@@ -91,5 +108,20 @@ fn isolated_loaders_are_woven_sampled_and_still_collected() {
             }
         }
         assert!(named > 0);
+    }
+}
+
+/// What an agent costs virtual threads is the events that it takes. HotSpot can log those.
+#[test]
+fn an_idle_agent_hears_nothing_of_threads() {
+    for jdk in jdks_from(21) {
+        let events = |options| {
+            let traced = Java::new("virtual.Million").on(jdk).arg("1").profile(options);
+            let log = traced.options(["-XX:TraceJVMTI=ec+i", "-Xlog:jvmti=trace"]).run().stdout;
+            let enabled = log.lines().filter_map(|line| line.split_once("user enabled event "));
+            enabled.map(|(_, event)| event.to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(events(""), ["VMDeath", "VMInit"]);
+        assert!(events("cpuInterval=10").contains(&"ThreadStart".into()));
     }
 }

@@ -63,5 +63,6 @@ fn a_rule_that_matches_nothing_is_named_with_the_likely_cause() {
     assert!(run.log_with(misspelt).contains("method"));
     assert!(run.log_with(inherited).replace(inherited, "").contains("inherit"));
     assert!(run.log_with(bodiless).contains("abstract"));
+    assert!(run.log_with(bodiless).contains("Lambdas and method references cannot be woven"));
     assert_eq!(run.logs().len(), 4);
 }

@@ -1,6 +1,6 @@
 //! CPU, allocation and lock profiles of programs whose true figures are known, and GC pauses.
 
-use sandweft_tests::{Java, Loading, Output, Value, jdks, jdks_from};
+use sandweft_tests::{Java, Loading, Output, Process, Value, jdks, jdks_from};
 
 const CPU: &str = "CpuSample";
 const ALLOCATION: &str = "AllocationSample";
@@ -224,4 +224,37 @@ fn a_changed_config_starts_and_stops_each_profile() {
         let at_stop = counts(process.records());
         assert_eq!(counts(process.finish().success().records()), at_stop);
     }
+}
+
+/// In JDK 25 the thread that runs `agentmain` is of a class of its own inside the JVM.
+#[test]
+fn cpu_samples_have_stacks_when_the_jar_is_attached() {
+    for jdk in jdks() {
+        let mut jvm = Java::new("profiled.Steady").on(jdk).ready();
+        jvm.load_through_the_jdk(
+            jdk,
+            Loading::Jar,
+            "reporter=file,outputDir=records,cpuInterval=1,metricInterval=100",
+        );
+        jvm.wait_until("a sample of the work", |jvm| {
+            jvm.records().all(CPU).iter().any(|record| has_frame(record, "profiled.Steady.work"))
+        });
+        jvm.finish().success();
+    }
+}
+
+#[test]
+fn a_wait_that_began_unwatched_does_not_take_the_start_of_an_earlier_one() {
+    let mut jvm = Java::new("profiled.Waits").profile("lockThreshold=1us").ready();
+    let sample = |jvm: &Process, threshold: &str| {
+        jvm.command(&["attach", &format!("reporter=file,outputDir=records,lockThreshold={threshold}")]).run();
+    };
+    sample(&jvm, "0");
+    jvm.ask("end the wait whose start was seen");
+    sample(&jvm, "1us");
+    jvm.ask("end the wait whose start was not");
+    let waits = jvm.finish().success().records().all(LOCK);
+    let monitors = waits.iter().filter(|record| record["className"] == "java.lang.Object");
+    let counts = monitors.filter(|record| record["threadName"] == "waiter").map(|record| &record["count"]);
+    assert_eq!(counts.collect::<Vec<_>>(), [1]);
 }

@@ -1,6 +1,6 @@
 //! Woven code verifies, behaves as it did, and is counted once per call.
 
-use sandweft_tests::{Java, Jdk, Loading, Output, jdks, jdks_from};
+use sandweft_tests::{Java, Jdk, Loading, Output, jdks, jdks_from, tools};
 
 use crate::counts;
 
@@ -11,6 +11,25 @@ fn run_woven(program: Java, rules: &str) -> Output {
     let woven = program.option("-Xverify:all").profile(rules).run();
     assert_eq!(woven.stdout, plain.stdout);
     woven
+}
+
+/// Attaches with the rules once the program is ready, and checks that it then prints what it did before.
+#[track_caller]
+fn run_woven_late(program: Java, rules: &str) -> Output {
+    let mut jvm = program.option("-Xverify:all").ready();
+    jvm.command(&["attach", &format!("reporter=file,outputDir=records,{rules}")]).run();
+    jvm.send_line("");
+    let run = jvm.finish().success();
+    let (before, after) = run.stdout.split_once("ready\n").unwrap();
+    assert_eq!(before, after);
+    run
+}
+
+/// One run of the program woven at start-up, and one woven after an attach.
+fn both_ways(jdk: Jdk, program: &str, rules: &str) -> [Output; 2] {
+    let (folder, _) = program.split_once('.').unwrap();
+    let late = Java::new("app.Late").on(jdk).class_path(tools::classes(folder)).arg(program);
+    [run_woven(Java::new(program).on(jdk), rules), run_woven_late(late, rules)]
 }
 
 fn shapes(jdk: Jdk, names: &[impl AsRef<str>]) -> Output {
@@ -40,8 +59,8 @@ fn is_compiled(program: Java, class: &str, method: &str) -> bool {
 fn constructors_throws_and_wide_parameters() {
     let rules = "durationProfiling=app.Flows.*,app.Flows.<init>,argumentProfiling=app.Flows.wide.2,app.Flows.wide.3,\
         app.Flows$Child.<init>.1";
-    for jdk in jdks() {
-        let records = run_woven(Java::new("app.Flows").on(jdk), rules).records();
+    for run in jdks().into_iter().flat_map(|jdk| both_ways(jdk, "app.Flows", rules)) {
+        let records = run.records();
         let outcome = |method| (records.calls(method), records.errors(method));
         assert_eq!(outcome("app.Flows.onlyThrows"), (1, 1));
         assert_eq!(outcome("app.Flows.wide"), (1, 0));
@@ -99,25 +118,61 @@ fn a_method_just_small_enough_to_compile_still_is() {
     assert!(is_compiled(almost_huge, "made.AlmostHuge", "run"));
 }
 
+fn two_hundred_with(odd_one: &str) -> Vec<String> {
+    (0..200).map(|index| if index == 100 { odd_one.into() } else { format!("Plain{index}") }).collect()
+}
+
 #[test]
 fn one_class_that_cannot_be_woven_is_named_and_spares_the_rest() {
-    let mut names: Vec<_> = (0..199).map(|index| format!("Plain{index}")).collect();
-    names.insert(100, "FullPool".into());
-    let run = shapes(Jdk::default(), &names);
+    let run = shapes(Jdk::default(), &two_hundred_with("FullPool"));
     assert_eq!(run.records().calls_by_method().keys().filter(|method| method.ends_with(".run")).count(), 199);
     assert!(run.logs().iter().any(|line| line.contains("made.FullPool") && line.contains("constant")));
 }
 
 #[test]
+fn one_class_that_the_jvm_rejects_is_named_and_spares_its_batch() {
+    for jdk in jdks() {
+        let program = Java::new("shapes.Shapes").on(jdk).option("-Dagain=true");
+        let run = run_woven_late(program.args(two_hundred_with("Unverifiable")), "durationProfiling=made.*");
+        assert_eq!(run.records().calls_by_method().len(), 199);
+        assert!(run.log_with("made.Unverifiable").contains("the JVM refused"));
+    }
+}
+
+/// To change a class, the JVM links it, which loads others. On JDK 8 each class also lengthens the pause.
+#[test]
+fn a_search_for_subtypes_leaves_other_classes_unlinked() {
+    for jdk in jdks() {
+        let program = Java::new("shapes.Shapes").on(jdk).option("-Dagain=true").arg("Unverifiable");
+        assert_eq!(run_woven_late(program, "probe=jdbc").logs(), [""; 0]);
+    }
+}
+
+/// JDK 8 lets an agent change them, after which they may throw NoClassDefFoundError.
+#[test]
+fn the_classes_of_lambdas_are_left_alone_and_have_their_true_names() {
+    for jdk in jdks() {
+        for run in both_ways(jdk, "app.Lambdas", "durationProfiling=app.Lambdas.*,java.util.Comparator.*") {
+            assert_eq!(run.logs(), [""; 0]);
+            let calls = run.records().calls_by_method();
+            assert!(calls["app.Lambdas.secret"] > 0 && calls.keys().all(|name| !name.contains("$$Lambda")));
+        }
+        let jvm = Java::new("app.Late").on(jdk).arg("app.Lambdas").ready();
+        let names = jvm.command(&["sc", "app.Lambdas$$Lambda*"]).run().stdout;
+        assert_eq!(names.lines().filter(|name| name.contains('/')).count(), 5, "{names}");
+    }
+}
+
+#[test]
 fn locks_are_released_and_locking_methods_still_compile() {
     for jdk in jdks() {
-        let locks = Java::new("app.Locks")
-            .on(jdk)
-            .profile("durationProfiling=app.Locks.*,argumentProfiling=app.Locks.*.1");
-        let records = locks.clone().run().records();
-        for method in ["app.Locks.method", "app.Locks.blocks"] {
-            assert_eq!((records.calls(method), records.errors(method)), (2, 1));
+        let rules = "durationProfiling=app.Locks.*,argumentProfiling=app.Locks.*.1";
+        for records in both_ways(jdk, "app.Locks", rules).map(|run| run.records()) {
+            for method in ["app.Locks.method", "app.Locks.blocks"] {
+                assert_eq!((records.calls(method), records.errors(method)), (2, 1));
+            }
         }
+        let locks = Java::new("app.Locks").on(jdk).profile(rules);
         assert!(is_compiled(locks.clone(), "app.Locks", "method"));
         assert!(is_compiled(locks, "app.Locks", "blocks"));
     }
@@ -125,10 +180,9 @@ fn locks_are_released_and_locking_methods_still_compile() {
 
 #[test]
 fn records_and_sealed_types() {
-    for jdk in jdks_from(17) {
-        let records =
-            run_woven(Java::new("modern.Records").on(jdk), "durationProfiling=modern.*,modern..<init>")
-                .records();
+    let rules = "durationProfiling=modern.*,modern..<init>";
+    for run in jdks_from(17).into_iter().flat_map(|jdk| both_ways(jdk, "modern.Records", rules)) {
+        let records = run.records();
         for method in ["$Box.<init>", "$Box.area", "$Box.toString", "$Shape.describe"] {
             assert_eq!(records.calls(&format!("modern.Records{method}")), 1, "{method}");
         }
@@ -157,8 +211,8 @@ fn classes_of_the_jdk_are_woven_whether_loaded_early_or_late() {
 fn rules_that_cover_all_of_the_jdk_do_not_recurse() {
     let rules = "durationProfiling=java.*,jdk.*,sun.*,app.*,argumentProfiling=java.lang.String.*.1,java.*.toString.0,\
         java.util..put.1";
-    for jdk in jdks() {
-        let records = run_woven(Java::new("app.UsesJdk").on(jdk), rules).records();
+    for run in jdks().into_iter().flat_map(|jdk| both_ways(jdk, "app.UsesJdk", rules)) {
+        let records = run.records();
         assert_eq!(records.calls("app.UsesJdk.main"), 1);
         assert_eq!(
             records.arguments("java.util.concurrent.ConcurrentHashMap.put").get("arg.1.n99"),

@@ -69,8 +69,18 @@ impl Account {
         let record: Value = serde_json::from_slice(line).expect("a record is JSON");
         let text = |field: &str| record[field].as_str().unwrap_or_default();
         match kind {
-            "AgentStatus" if record["final"] == true => *lock(&self.last_status) = record,
-            "AgentStatus" => {}
+            "AgentStatus" => {
+                // A probe's totals start again when it is replaced, so this sum is only an upper bound.
+                for health in record["probes"].as_array().into_iter().flatten() {
+                    add(
+                        format!("{} dropped", health["name"].as_str().unwrap_or_default()),
+                        number(&health["dropped"]),
+                    );
+                }
+                if record["final"] == true {
+                    *lock(&self.last_status) = record;
+                }
+            }
             "ProbeHotSpot" => add(format!("{} {}", text("probe"), text("payload")), number(&record["count"])),
             _ => {
                 let metric = if kind == "MethodArgument" { "arguments" } else { text("metricName") };
@@ -97,10 +107,8 @@ impl Account {
         let result = |name| output.result(name) as u64;
         let priced = requests.quotes - requests.sold_out + result("errands");
         let (calls, arguments) = (number(&status["droppedCalls"]), number(&status["droppedArguments"]));
-        let dropped_by = |probe| {
-            let probes = status["probes"].as_array().expect("a list").iter();
-            probes.filter(|health| health["name"] == probe).map(|health| number(&health["dropped"])).sum()
-        };
+        let sum = |what: &str| lock(&self.sums).get(what).copied().unwrap_or(0);
+        let dropped_by = |probe| sum(&format!("{probe} dropped"));
         for (what, happened, dropped) in [
             ("shop.Soak.quote duration.count", requests.quotes, calls),
             ("shop.Soak.quote duration.errors", requests.sold_out, calls),
@@ -110,9 +118,10 @@ impl Account {
             ("shop.Tariff.surcharge arguments", priced, arguments),
             ("http-server GET /orders/{id}", requests.orders, dropped_by("http-server")),
             ("jdbc DELETE FROM orders", result("rounds"), dropped_by("jdbc")),
-            ("ledger secret-transfer", result("rounds"), dropped_by("ledger")),
+            // A probe sees no calls while it is being replaced.
+            ("ledger secret-transfer", result("rounds"), dropped_by("ledger") + result("rounds") / 5),
         ] {
-            let counted = lock(&self.sums).get(what).copied().unwrap_or(0);
+            let counted = sum(what);
             findings.check(
                 (counted..=counted + dropped).contains(&happened),
                 format_args!("{what}: {counted} of {happened}, with at most {dropped} dropped"),

@@ -42,7 +42,7 @@ pub fn drive(run: &Run) -> Requests {
 fn shop(run: &Run, seed: u64) -> Requests {
     let (mut client, mut random) = (Client::new(run.port), fastrand::Rng::with_seed(seed));
     let (mut requests, mut took) = (Requests::default(), Duration::ZERO);
-    let period = Duration::from_secs(CUSTOMERS.into()) / run.plan.rate;
+    let period = Duration::from_secs(CUSTOMERS.into()) / run.plan.options.rate;
     while run.after(period.saturating_sub(took) + Duration::from_micros(10)) {
         let item = random.i64(0..1_000_000);
         let (path, status, body) = match random.u8(0..50) {

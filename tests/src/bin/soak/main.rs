@@ -37,6 +37,12 @@ struct Options {
     /// Requests a second, for each JVM
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     rate: u32,
+    /// Prints each reading of memory, threads and descriptors
+    #[arg(long)]
+    verbose: bool,
+    /// More options for the JVMs
+    #[arg(last = true)]
+    jvm_options: Vec<String>,
 }
 
 fn minutes(text: &str) -> Result<Duration, &'static str> {
@@ -72,12 +78,13 @@ struct Plan {
     length: Duration,
     collector: Option<Collector>,
     check_jni: bool,
-    rate: u32,
+    options: &'static Options,
 }
 
 impl Plan {
     fn flags(self) -> impl Iterator<Item = &'static str> {
-        self.collector.map(Collector::flag).into_iter().chain(self.check_jni.then_some("-Xcheck:jni"))
+        let own = [self.collector.map(Collector::flag), self.check_jni.then_some("-Xcheck:jni")];
+        own.into_iter().flatten().chain(self.options.jvm_options.iter().map(String::as_str))
     }
 }
 
@@ -90,10 +97,10 @@ impl fmt::Display for Plan {
 }
 
 /// The runs of a wave go side by side.
-fn waves(options: &Options) -> Vec<Vec<Plan>> {
+fn waves(options: &'static Options) -> Vec<Vec<Plan>> {
     let plan = |jdk, minutes, collector, check_jni| {
         let length = options.minutes.unwrap_or(Duration::from_mins(minutes));
-        Plan { jdk: Jdk(jdk), length, collector, check_jni, rate: options.rate }
+        Plan { jdk: Jdk(jdk), length, collector, check_jni, options }
     };
     if !options.jdks.is_empty() {
         return vec![
@@ -113,7 +120,7 @@ fn waves(options: &Options) -> Vec<Vec<Plan>> {
 
 fn main() -> ExitCode {
     let mut failed = 0;
-    for wave in waves(&Options::parse()) {
+    for wave in waves(Box::leak(Box::new(Options::parse()))) {
         thread::scope(|scope| {
             let runs: Vec<_> = wave.iter().map(|&plan| (plan, scope.spawn(move || run::run(plan)))).collect();
             for (plan, run) in runs {

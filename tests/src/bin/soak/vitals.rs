@@ -47,7 +47,7 @@ pub fn read_until_the_end(run: &Run) -> Vec<Reading> {
             lines("maps", ""),
         ];
         readings.push(Reading { progress, figures });
-        if std::env::var_os("SOAK_TRACE").is_some() {
+        if run.plan.options.verbose {
             eprintln!("{}: {progress:.2} {figures:?}", run.plan);
         }
     }
