@@ -1,15 +1,17 @@
 //! The commands that are running, in the foreground or not, and the means to end them.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use parking_lot::{Condvar, Mutex};
 use sandweft_model::control::jobs::JobInfo;
 
+use crate::commands::trace::Tracer;
 use crate::following::CommandAdvisor;
+use crate::output::SLICE;
 
 const MAX_JOBS: usize = 32;
 pub const JVM_IS_EXITING: &str = "the JVM is exiting";
@@ -32,13 +34,39 @@ pub struct Job {
     started: Instant,
     pub file: OnceLock<String>,
     /// For a command that weaves.
-    pub advisor: OnceLock<Arc<CommandAdvisor>>,
+    pub advisors: OnceLock<Vec<Arc<CommandAdvisor>>>,
+    /// For a trace, which another may add to.
+    pub tracer: OnceLock<Weak<Tracer>>,
     end_reason: OnceLock<&'static str>,
+    /// Why it cannot end, although it has been asked to.
+    obstacle: Mutex<Option<String>>,
+    is_orphan: AtomicBool,
 }
 
 impl Job {
     pub fn check(&self) -> Result<(), Ended> {
         self.end_reason.get().map_or(Ok(()), |&reason| Err(Ended(Some(reason))))
+    }
+
+    pub fn ask_to_end(&self, reason: &'static str) {
+        let _ = self.end_reason.set(reason);
+    }
+
+    /// Takes the method that holds it and what that is doing, and gives the whole sentence.
+    pub fn set_obstacle(&self, place: &str) -> String {
+        let Self { id, command, .. } = self;
+        let obstacle =
+            format!("job {id} ({command}) is inside {place}; its thread ends when that call returns");
+        self.obstacle.lock().insert(obstacle).clone()
+    }
+
+    pub fn obstacle(&self) -> Option<String> {
+        self.obstacle.lock().clone()
+    }
+
+    /// Whether the agent has stopped, so that nobody can ask about it any more.
+    pub fn is_orphan(&self) -> bool {
+        self.is_orphan.load(Relaxed)
     }
 
     pub fn info(&self) -> JobInfo {
@@ -79,8 +107,11 @@ impl Jobs {
             command,
             started,
             file: OnceLock::new(),
-            advisor: OnceLock::new(),
+            advisors: OnceLock::new(),
+            tracer: OnceLock::new(),
             end_reason: OnceLock::new(),
+            obstacle: Mutex::default(),
+            is_orphan: AtomicBool::new(false),
         });
         table.running.push(job.clone());
         Ok(job)
@@ -96,25 +127,25 @@ impl Jobs {
     }
 
     pub fn close(&self) {
-        self.table.lock().is_closed = true;
+        let mut table = self.table.lock();
+        table.is_closed = true;
+        table.running.iter().for_each(|job| job.is_orphan.store(true, Relaxed));
     }
 
-    /// Asks the chosen jobs to end, and gives the ids of those that have not done so in time.
+    /// Asks the chosen jobs to end, and gives those that cannot, or have not done so in time.
     pub fn end(
         &self,
         reason: &'static str,
         patience: Duration,
         is_chosen: impl Fn(&Job) -> bool,
-    ) -> Vec<u64> {
-        let mut table = self.table.lock();
-        let chosen = table.running.iter().filter(|job| is_chosen(job));
-        let mut left: Vec<u64> =
-            chosen.inspect(|job| _ = job.end_reason.set(reason)).map(|job| job.id).collect();
-        let any_left = |table: &mut Table| {
-            left.retain(|&id| table.running.iter().any(|job| job.id == id));
-            !left.is_empty()
-        };
-        self.one_left.wait_while_for(&mut table, any_left, patience);
+    ) -> Vec<Arc<Job>> {
+        let (asked, mut table) = (Instant::now(), self.table.lock());
+        let mut left: Vec<_> = table.running.iter().filter(|job| is_chosen(job)).cloned().collect();
+        left.iter().for_each(|job| job.ask_to_end(reason));
+        while left.iter().any(|job| job.obstacle().is_none()) && asked.elapsed() < patience {
+            self.one_left.wait_for(&mut table, SLICE);
+            left.retain(|job| table.running.iter().any(|other| other.id == job.id));
+        }
         left
     }
 }

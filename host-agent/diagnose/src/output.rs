@@ -25,6 +25,8 @@ pub enum Output {
         file: File,
         room: u64,
     },
+    /// The client has been let go, and the command has nothing more to say.
+    Detached,
     /// The client has gone, or was given up on in the middle of a line.
     Nowhere,
 }
@@ -49,8 +51,14 @@ impl Output {
                 *room = room.checked_sub(line.len() as u64).context(full)?;
                 file.write_all(line).context("cannot write to the job's file")
             }
+            Self::Detached => Ok(()),
             Self::Nowhere => bail!(Ended(None)),
         }
+    }
+
+    /// A second way to the client, for another thread.
+    pub fn share(&self) -> Result<Self> {
+        Ok(if let Self::Client(stream) = self { Self::Client(stream.try_clone()?) } else { Self::Detached })
     }
 
     /// Makes room for the lines that say how a job ended.
@@ -70,7 +78,7 @@ impl Output {
                     return Err(Ended(None));
                 }
             }
-            Self::File { .. } => std::thread::sleep(time),
+            Self::File { .. } | Self::Detached => std::thread::sleep(time),
             Self::Nowhere => return Err(Ended(None)),
         }
         Ok(())

@@ -22,7 +22,7 @@ pub struct Session<'a> {
     pub vm: Vm,
     pub diagnosis: &'a Diagnosis,
     pub(crate) job: Arc<Job>,
-    output: Output,
+    pub(crate) output: Output,
 }
 
 /// Reads one request from a client that has been admitted, and runs its command to the end.
@@ -105,8 +105,15 @@ impl Session<'_> {
         let file = Output::file(path, room)?;
         let _ = self.job.file.set(std::path::absolute(path)?.display().to_string());
         self.send(Reply::Jobs(control::jobs::JobList { jobs: vec![self.job.info()] }))?;
-        self.send(Reply::Status(Status::SUCCESS))?;
+        self.detach()?;
         self.output = file;
+        Ok(())
+    }
+
+    /// Lets the client go. The command runs on, and its replies go nowhere.
+    pub fn detach(&mut self) -> Result<()> {
+        self.send(Reply::Status(Status::SUCCESS))?;
+        self.output = Output::Detached;
         Ok(())
     }
 }

@@ -7,7 +7,6 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use sandweft_model::control::profiler::Kind;
 use sandweft_model::control::{Command, Reply, Status};
 
 use crate::Audit;
@@ -160,14 +159,6 @@ fn authorise(access: Access, text: &str) -> Result<Work, Denial> {
     match parsed {
         Ok(Command::Profiler(profiler)) if profiler.output.is_some() => {
             Err(Denial::Mistake("a profile is sent to you, not saved on the server; leave out -o".into()))
-        }
-        // A short interval slows the application, and a lock profile weaves the JDK's locks.
-        Ok(Command::Profiler(profiler))
-            if access == Access::ReadOnly && (profiler.interval.is_some() || profiler.kind == Kind::Lock) =>
-        {
-            Err(Denial::Forbidden(
-                "`profiler` with -i or -k lock needs the full token; yours is read-only".into(),
-            ))
         }
         Ok(command) if access == Access::Full || command.is_read_only() => Ok(Work::Run(command.into())),
         Ok(command) => Err(Denial::Forbidden(format!(

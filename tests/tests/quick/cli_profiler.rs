@@ -1,6 +1,7 @@
 //! `sandweft profiler`, on a JVM that was started without the agent and on one that has it.
 
 use std::fs;
+use std::time::Duration;
 
 use sandweft_tests::{Java, Process, Signal, cli, jdks, wait_until};
 
@@ -45,6 +46,9 @@ fn ctrl_c_still_writes_the_file_and_reporters_get_nothing_of_it() {
     profiler.wait_for_stderr("sampling");
     let reports = process.records().all("AgentStatus").len();
     process.wait_until("time to pass", |process| process.records().all("AgentStatus").len() > reports + 5);
+    // `timeout` sends it twice.
+    profiler.signal(Signal::INT);
+    std::thread::sleep(Duration::from_millis(2));
     let run = profiler.stop(Signal::INT).success();
     assert!(run.folder.read("flame.html").contains(WORK));
 
@@ -61,10 +65,45 @@ fn mistakes_are_named_before_the_wait_and_spare_the_old_file() {
     for (arguments, named) in [
         (["-i", "soon", "-o", "old.folded"], "not a duration"),
         (["-i", "0", "-o", "old.folded"], "above 0"),
+        (["-i", "10", "-o", "html"], "-o names the file"),
         (["-i", "10", "-o", "missing/new.folded"], "cannot write missing/new.folded"),
     ] {
         let run = cli(["profiler", &pid, "-d", "1h"]).args(arguments).in_folder(process.folder()).output();
         assert!(!run.status.success() && run.stderr.contains(named), "{}", run.stderr);
     }
     assert_eq!(process.folder().read("old.folded"), "kept");
+    process.command(&["profiler", "-d", "0"]).output().refused("write seconds");
+}
+
+#[test]
+fn sigterm_writes_the_file_first() {
+    let process = ready(Java::new("profiled.Steady"));
+    let mut profiler = process.command(&["profiler", "-d", "1h", "-o", "ended.folded"]).start();
+    profiler.wait_for_stderr("sampling");
+    profiler.stop(Signal::TERM).refused("wrote ended.folded");
+}
+
+#[test]
+fn a_started_profile_waits_in_the_jvm_for_stop() {
+    let mut process = ready(Java::new("profiled.Steady"));
+    let profiler =
+        |process: &Process, words: &str| process.command(&["profiler"]).args(words.split(' ')).output();
+    profiler(&process, "stop").refused("no profile has been started");
+    process.wait_until("a profile with the work in it", |process| {
+        profiler(process, "start -e wall -i 1 -t").success();
+        profiler(process, "start").refused("is running");
+        assert!(profiler(process, "status").success().stderr.contains("the wall profile is running"));
+        profiler(process, "stop -I *.Steady.work -X *.sleep* -f out").success();
+        !process.folder().read("out").is_empty()
+    });
+    let stacks = process.folder().read("out");
+    assert!(
+        stacks.lines().all(|line| line.starts_with('[') && line.contains(WORK) && !line.contains("sleep"))
+    );
+
+    // One that has run its time is kept.
+    profiler(&process, "start -k wall -d 0.5").success();
+    process.wait_for_jobs(0);
+    assert!(profiler(&process, "stop").success().stdout.contains(WORK));
+    assert!(profiler(&process, "status").success().stderr.contains("no profile"));
 }

@@ -9,6 +9,7 @@ fn exhibit(jdk: Jdk) -> Process {
     Java::new("exhibit.Exhibit")
         .on(jdk)
         .options(["-Xmx64m", "-Xcheck:jni", "-Ddb.password=hunter2"])
+        .class_path([install("jars/decompilers").join("cfr.jar")])
         .env("WARD", "7")
         .ready()
 }
@@ -93,6 +94,10 @@ fn the_jvm_tells_of_itself() {
         jvm.command(&["vmtool", "--action", "forceGc"]).run();
         assert!(collections() > before);
 
+        let classes = field(&jvm, &["vmtool", "--action", "heapAnalyze", "--classNum", "5000"], "classes");
+        assert_eq!(named(&classes, "className", "exhibit.Basket$Gift")["instances"], 1);
+        assert!(named(&classes, "className", "byte[]")["bytes"].as_u64() > Some(1000));
+
         jvm.command(&["heapdump", "--live", "heap.hprof"]).run();
         assert!(fs::read(jvm.folder().join("heap.hprof")).unwrap().starts_with(b"JAVA PROFILE"));
         jvm.command(&["heapdump", "heap.hprof"]).output().refused("exists");
@@ -141,6 +146,13 @@ fn classes_loaders_and_objects_are_found() {
             &["classloader", "-c", hash, "-r", "exhibit/Basket.class"],
             &["exhibit/Basket.class"],
         );
+        let origins = field(&jvm, &["classloader", "--url-classes", "-c", hash], "origins");
+        assert_eq!((&origins[0]["classes"], origins.get(1)), (&json!(["exhibit.Greeter"]), None));
+        let origins = field(&jvm, &["classloader", "--url-stat"], "origins");
+        assert_eq!(named(&origins, "loaderHash", hash)["classCount"], 1);
+        let unused =
+            format!("file:{}", install("jars/decompilers").canonicalize().unwrap().join("cfr.jar").display());
+        assert_eq!(named(&origins, "url", &unused)["classCount"], 0);
         assert_eq!(field(&jvm, &["ognl", "@exhibit.Greeter@word"], "value"), "isolated");
 
         let names = field(
@@ -226,6 +238,25 @@ fn jad_shows_source_through_either_decompiler() {
     };
     let whole = jad("vineflower.jar", &[]);
     assert!(whole.starts_with("// loader: ") && whole.contains("class Gift extends"), "{whole}");
+    // The line of the source that the margin gives for a statement.
+    let original = fs::read_to_string(repository("tests/java/exhibit/Basket.java")).unwrap();
+    let origin = |source: &str, statement: &str| {
+        let line = source.lines().find(|line| line.contains(statement)).expect(statement);
+        let number: usize = line[2..line.find("*/").expect(line)].trim().parse().unwrap();
+        original.lines().nth(number - 1).unwrap().trim()
+    };
+    for source in [whole, jad("cfr.jar", &[]), jad("cfr.jar", &["pick"])] {
+        for statement in [r#"return "long";"#, r#"return "item";"#] {
+            assert_eq!(origin(&source, statement), statement);
+        }
+    }
+    assert!(
+        jad("cfr.jar", &["fail", "--source-only", "--lineNumber", "false", "-d", "out"])
+            .starts_with("public")
+    );
+    assert!(jvm.folder().join("out/exhibit/Basket.class").exists());
+    let misspelt = jvm.command(&["jad", "exhibit.Basket", "pik"]).env("SANDWEFT_DECOMPILER", "cfr.jar");
+    misspelt.output().refused("did you mean `pick`");
     let method = jad("cfr.jar", &["getLabel", "--source-only"]);
     assert!(method.contains("public String getLabel()") && !method.contains("pick"), "{method}");
 }

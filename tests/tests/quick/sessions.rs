@@ -167,3 +167,75 @@ fn the_shell_runs_a_script_and_fails_if_a_command_did() {
     assert_eq!(told, json!([40, ["clinic.Order", "clinic.Orders"], ["place"], ["clinic."]]));
     jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
 }
+
+/// Starts an `ognl`, and waits until a thread of ours is in this method.
+fn blocked(jvm: &mut Process, expression: &str, method: &str) -> Process {
+    let command = jvm.command(&["ognl", expression]).start();
+    jvm.wait_until(method, |jvm| {
+        jvm.command(&["thread", "-n", "99", "-i", "1"]).run().stdout.contains(method)
+    });
+    command
+}
+
+#[test]
+fn an_expression_that_waits_is_ended_by_ctrl_c_kill_stop_or_its_clients_death() {
+    for jdk in jdks() {
+        let mut jvm = patient(jdk);
+        let waiting =
+            |jvm: &mut Process| blocked(jvm, "@clinic.Patient@RELEASE.await()", "CountDownLatch.await");
+        waiting(&mut jvm).stop(Signal::INT).success();
+        waiting(&mut jvm).stop(Signal::KILL);
+        wait_for_no_jobs(&mut jvm);
+
+        let killed = waiting(&mut jvm);
+        jvm.command(&["kill", &jvm.results(&["jobs"])[0]["jobs"][0]["jobId"].to_string()]).run();
+        assert!(killed.finish().success().stderr.contains("ended by `kill`"));
+
+        let stopped = waiting(&mut jvm);
+        jvm.command(&["stop"]).run();
+        assert!(stopped.finish().success().stderr.contains("ended by `stop`"));
+        jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+        discharge(jvm);
+    }
+}
+
+#[test]
+fn a_call_that_an_interrupt_would_damage_is_left_alone_and_named() {
+    let mut jvm = patient(Jdk::default());
+    let commands = [
+        ("@clinic.Stuck@read()", "Stuck.read", "in I/O"),
+        ("@clinic.Stuck@joinThenWrite()", "CompletableFuture.join", "cannot be interrupted"),
+        ("@clinic.Stuck$Slow@VALUE", "Slow.<clinit>", "initialises a class"),
+    ]
+    .map(|(expression, method, reason)| (blocked(&mut jvm, expression, method), reason));
+    let stop = jvm.command(&["stop"]).output().refused("stopped all else");
+    for (command, reason) in commands {
+        command.finish().refused(reason);
+        assert!(stop.stderr.contains(reason), "{stop:?}");
+    }
+    jvm.wait_until("all others to end", |jvm| jvm.agent_threads().len() == 3);
+
+    assert_eq!(jvm.results(&["ognl", "@clinic.Stuck@release()"])[0]["value"], Value::Null);
+    jvm.command(&["stop"]).run();
+    jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+    assert_eq!(jvm.results(&["ognl", "@clinic.Stuck@isWhole()"])[0]["value"], true);
+    discharge(jvm);
+}
+
+#[test]
+fn the_shell_filters_and_saves_results() {
+    let mut jvm = patient(Jdk::default());
+    jvm.ask("load 1000000");
+    let mut shell = jvm.command(&["shell"]).start();
+    shell.send_line(
+        "version\nsc clinic.Order* | grep -v Orders\nsm clinic.Orders | grep -i -e 'NAP|PLACE' | grep -c .\n\
+         watch clinic.Orders place returnObj -n 999999 | grep -m 1 -e '^ +90$'\n\
+         sc clinic.Order > found\nsc clinic.Orders >> found\nognl 3 > 2\nsc * | wc\noptions unsafe true",
+    );
+    let run =
+        shell.finish().refused("put an expression in quotes").refused("only `grep`").refused("no switch");
+    assert_eq!(run.stdout, format!("sandweft {}\nclinic.Order\n2\n  90\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(jvm.folder().read("found"), "clinic.Order\nclinic.Orders\n");
+    assert_eq!(jvm.folder().list("."), ["found"]);
+    wait_for_no_jobs(&mut jvm);
+}

@@ -1,6 +1,6 @@
 //! `trace`
 
-use sandweft_tests::{Jdk, Output, Value, jdks};
+use sandweft_tests::{Jdk, Output, Process, Signal, Value, jdks};
 
 use crate::watching::{discharge, during, patient};
 
@@ -90,4 +90,40 @@ fn a_constructor_whose_super_call_threw_does_not_swallow_later_calls() {
     let run = during(&mut jvm, &["trace", "clinic.Pricing$Fussy", "<init>", "-n1"], &["late Fussy"; 2]);
     assert_eq!(shapes(&run), ["<init>"]);
     assert!(jvm.stdout().ends_with("done not yet\ndone 50\n"));
+}
+
+#[test]
+fn a_path_adds_its_classes_to_the_tree_and_begins_none() {
+    let mut jvm = patient(Jdk::default());
+    let requests = ["late Flat", "place 1"];
+    let trace = ["trace", "clinic.Orders", "place", "-n1", "-p", "clinic.Pricing$Flat"];
+    assert_eq!(shapes(&during(&mut jvm, &trace, &requests)), ["check, price*2[price*2[scale*2]]"]);
+    // Methods that are named twice over still count once.
+    let trace = [&trace[..], &["-p", "clinic.Orders", "--depth", "2"]].concat();
+    assert_eq!(shapes(&during(&mut jvm, &trace, &requests)), ["check, price*2[price*2[scale*2]]"]);
+    jvm.command(&["trace", "clinic.Orders", "place", "-p", "clinic.Ordres"]).output().refused("did you mean");
+    discharge(jvm);
+}
+
+#[test]
+fn a_second_trace_extends_the_first_by_its_listener_id() {
+    let mut jvm = patient(Jdk::default());
+    let mut first = jvm.follow(&["trace", "clinic.Orders", "place", "-n3"]);
+    let id = jvm.results(&["jobs"])[0]["jobs"][0]["jobId"].to_string();
+    let extend = |jvm: &Process| jvm.follow(&["trace", "clinic.Pricing", "price", "--listenerId", &id]);
+    let second = extend(&jvm);
+    jvm.ask("place 1");
+    first.wait_for_line("scale");
+    assert_eq!(second.stop(Signal::INT).success().stdout, "");
+    jvm.ask("place 1");
+    let third = extend(&jvm);
+    jvm.ask("place 1");
+    let extended = "check, price*2[price*2[scale*2]]";
+    assert_eq!(shapes(&first.finish().success()), [extended, "check, price*2", extended]);
+    assert!(third.finish().success().stderr.contains("has ended"));
+    jvm.wait_for_jobs(0);
+    jvm.command(&["trace", "clinic.Pricing", "price", "--listenerId", &id])
+        .output()
+        .refused("not a running trace");
+    discharge(jvm);
 }

@@ -202,6 +202,48 @@ fn monitor_counts_every_call_once_and_has_percentiles() {
 }
 
 #[test]
+fn monitor_reports_the_part_of_a_period_in_which_it_ends() {
+    let mut jvm = patient(Jdk::default());
+    let monitor = jvm.follow(&["monitor", "clinic.Orders", "place", "-c", "1h"]);
+    jvm.ask("place 1");
+    let periods = monitor.stop(Signal::INT).success().json_lines();
+    assert!(periods.len() == 1 && periods[0]["methods"][0]["total"] == 1, "{periods:?}");
+
+    jvm.ask("load 0");
+    let periods = jvm.results(&["monitor", "clinic.Orders", "place", "--timeout", "0.5", "--budget", "100"]);
+    assert!(periods[0]["methods"][0]["total"].as_u64() > Some(0), "{periods:?}");
+    assert!(periods[0]["cutShortAfter"].as_u64() > Some(0));
+}
+
+#[test]
+fn tt_searches_and_reads_its_copies() {
+    let mut jvm = patient(Jdk::default());
+    during(&mut jvm, &["tt", "-t", "clinic.Orders", "place", "-n3"], &["rename", "anonymous 2", "place -1"]);
+    let tt = |words: &[&str], name| column(&jvm.command(&["tt", "--json"]).args(words).run(), name);
+    assert_eq!(
+        tt(&["-s", "params[0].getId() > 0 && method.name == 'place' && #cost > 0"], "index"),
+        json!([1000, 1001])
+    );
+    assert_eq!(tt(&["-s", "params[0].customer.startsWith('bef')"], "index"), json!([1000]));
+    assert_eq!(
+        tt(&["-s", "isThrow", "-w", "{throwExp.message, throwExp.cause}"], "value"),
+        json!([["no order -1", null]])
+    );
+    assert_eq!(tt(&["-l", "-w", "returnObj / params[1]"], "value"), json!([10, 20, null]));
+    assert_eq!(
+        tt(&["-i", "1000", "-w", "target.pricing.class.name"], "value"),
+        json!(["clinic.Pricing$Flat"])
+    );
+    assert!(
+        jvm.command(&["tt", "-i", "1001", "-w", "params[0].customer"]).run().stdout.ends_with("\n  null\n")
+    );
+    assert!(jvm.command(&["tt", "-s", "returnObj == 5"]).run().stderr.contains("no record matches"));
+    jvm.command(&["tt", "-s", "params[0].idd == 1"]).output().refused("has no field idd");
+    jvm.command(&["tt", "-s", "target instanceof clinic.Orders"]).output().refused("class.name");
+    discharge(jvm);
+}
+
+#[test]
 fn tt_keeps_copies_until_they_are_deleted() {
     let mut jvm = patient(Jdk::default());
     let run = during(&mut jvm, &["tt", "-t", "clinic.Orders", "place", "-n2"], &["rename", "place -1"]);

@@ -61,6 +61,9 @@ impl<'call> Reader<'_, 'call> {
         name: &str,
         arguments: Arguments<'_, 'call>,
     ) -> Outcome<'call> {
+        if let Some(field) = super::copies::member(owner, name) {
+            return field;
+        }
         let size = match owner {
             Value::List(items) => items.len(),
             Value::Map(entries) => entries.len(),

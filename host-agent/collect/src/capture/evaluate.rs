@@ -187,6 +187,9 @@ impl<'a, 'call> Evaluation<'a, 'call> {
     }
 
     fn variable(&mut self, variable: Variable) -> Outcome<'call> {
+        if let Some((_, copy)) = self.scope.copies.iter().find(|(name, _)| *name == variable) {
+            return self.copy_of(Some(copy.clone()));
+        }
         let (objects, is_at) =
             (self.reader.objects, |point| self.scope.call.is_some_and(|call| call.point == point));
         Ok(match (variable, self.scope.call) {

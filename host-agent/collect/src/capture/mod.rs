@@ -5,6 +5,7 @@
 
 mod access;
 mod containers;
+mod copies;
 mod evaluate;
 mod identities;
 mod invoke;
@@ -19,7 +20,7 @@ mod value;
 use std::sync::Arc;
 
 use sandweft_jvm::objects::{JavaValue, Object, Objects};
-use sandweft_model::expression::Expression;
+use sandweft_model::expression::{Expression, Variable};
 
 pub use self::access::Access;
 use self::evaluate::Evaluation;
@@ -40,6 +41,8 @@ pub struct Scope<'a, 'call> {
     /// `#this`
     pub subject: Option<JavaValue<'call>>,
     pub instances: &'a [Object<'call>],
+    /// What was copied of a call that is over.
+    pub copies: &'a [(Variable, Value<'call>)],
     /// Where `@class@` is looked up, if there is no call. None is the system class loader.
     pub loader: Option<Object<'call>>,
     /// Without these, `id` gives the identity hash.

@@ -26,9 +26,11 @@ pub fn kill(session: &mut Session, Kill { job: id }: Kill) -> Result<()> {
 /// Ends the chosen commands, and waits until they have cleaned up.
 pub fn end_others(session: &Session, reason: &'static str, is_chosen: impl Fn(&Job) -> bool) -> Result<()> {
     let left = session.diagnosis.jobs.end(reason, PATIENCE, |job| job.id != session.job.id && is_chosen(job));
-    ensure!(
-        left.is_empty(),
-        "jobs {left:?} are still inside a call to the JVM, and will end when it returns"
-    );
+    let obstacles = left.iter().map(|job| {
+        job.obstacle().unwrap_or_else(|| {
+            format!("job {} is inside a call to the JVM, and ends when that returns", job.id)
+        })
+    });
+    ensure!(left.is_empty(), obstacles.collect::<Vec<_>>().join("; "));
     Ok(())
 }

@@ -5,12 +5,12 @@ mod complete;
 mod inspect;
 mod jobs;
 mod monitor;
-mod profiler;
+pub mod profiler;
 mod reset;
 mod stack;
 mod stop;
 mod sysprop;
-mod trace;
+pub mod trace;
 pub mod tt;
 mod watch;
 

@@ -18,6 +18,7 @@ use sandweft_pipeline::{MethodName, epoch_millis};
 
 use crate::Session;
 use crate::following::{Follower, Outlet, Selection, follow};
+use crate::jobs::Ended;
 
 /// A thread takes the first that is free, so it waits neither for another nor for the command's thread.
 const SHARDS: usize = 8;
@@ -27,9 +28,15 @@ struct Monitoring {
     tests_at_entry: bool,
     cycle: Duration,
     /// None until the first tick.
-    period_end: Mutex<Option<Instant>>,
+    period: Mutex<Option<Span>>,
     /// By class and method. Overloads share one.
     methods: Mutex<BTreeMap<[Arc<str>; 2], Arc<Counter>>>,
+}
+
+struct Span {
+    began: Instant,
+    end: Instant,
+    is_first: bool,
 }
 
 struct Counter {
@@ -51,7 +58,7 @@ pub fn run(session: &mut Session, env: &mut Env, monitor: Monitor) -> Result<()>
         outlet: outlet.clone(),
         tests_at_entry: monitor.before,
         cycle: monitor.cycle,
-        period_end: Mutex::default(),
+        period: Mutex::default(),
         methods: Mutex::default(),
     };
     follow(session, env, selection, &monitor.following, &outlet, Arc::new(monitoring))
@@ -68,19 +75,39 @@ impl Follower for Monitoring {
         self.methods.lock().entry([name.class, name.method]).or_insert_with(new).clone()
     }
 
-    fn tick(&self) {
-        let (now, mut period_end) = (Instant::now(), self.period_end.lock());
-        let end = period_end.get_or_insert(now + self.cycle);
+    fn tick(&self) -> Result<(), Ended> {
+        let (now, mut period) = (Instant::now(), self.period.lock());
+        let Span { began, end, is_first } =
+            period.get_or_insert(Span { began: now, end: now + self.cycle, is_first: true });
         if now >= *end {
+            self.report(self.take_figures(), None);
             // Periods that were missed are not made up: this one covers them.
             *end = if *end + self.cycle > now { *end + self.cycle } else { now + self.cycle };
-            self.outlet.deliver(|| {
-                let methods = self.methods.lock().clone();
-                let methods =
-                    methods.iter().filter_map(|(name, counter)| counter.take_figures(name)).collect();
-                Reply::Monitor(Period { epoch_millis: epoch_millis(), methods })
-            });
+            (*began, *is_first) = (now, false);
         }
+        Ok(())
+    }
+
+    /// An empty part of a period is news only if nothing else has been said.
+    fn finish(&self) {
+        let methods = self.take_figures();
+        // It may end before its first tick.
+        let span = self.period.lock().take();
+        if !methods.is_empty() || span.as_ref().is_some_and(|span| span.is_first) {
+            self.report(methods, Some(span.map_or(0, |span| span.began.elapsed().as_millis() as u64)));
+        }
+    }
+}
+
+impl Monitoring {
+    fn take_figures(&self) -> Vec<MethodFigures> {
+        let methods = self.methods.lock().clone();
+        methods.iter().filter_map(|(name, counter)| counter.take_figures(name)).collect()
+    }
+
+    fn report(&self, methods: Vec<MethodFigures>, cut_short_after: Option<u64>) {
+        self.outlet
+            .deliver(|| Reply::Monitor(Period { epoch_millis: epoch_millis(), methods, cut_short_after }));
     }
 }
 

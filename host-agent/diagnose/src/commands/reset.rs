@@ -15,7 +15,8 @@ pub fn run(session: &mut Session, Reset { class, regex }: Reset) -> Result<()> {
     let pattern = class.map(|class| NamePattern::new(&class, regex)).transpose().map_err(Error::msg)?;
     let (mut ids, mut classes) = (Vec::new(), BTreeSet::new());
     for job in session.diagnosis.jobs.running() {
-        let Some(woven) = job.advisor.get().map(|advisor| advisor.woven_classes()) else { continue };
+        let Some(advisors) = job.advisors.get() else { continue };
+        let woven: Vec<_> = advisors.iter().flat_map(|advisor| advisor.woven_classes()).collect();
         if pattern.as_ref().is_none_or(|pattern| woven.iter().any(|name| pattern.matches(name))) {
             ids.push(job.id);
             classes.extend(woven);

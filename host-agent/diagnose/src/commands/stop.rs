@@ -1,6 +1,6 @@
 //! `stop`
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use sandweft_jvm::Env;
 
 use super::jobs::end_others;
@@ -10,6 +10,6 @@ pub fn run(session: &mut Session, env: &mut Env) -> Result<()> {
     session.diagnosis.jobs.close();
     session.diagnosis.host.stop(env);
     // Two of these at once must not wait for each other.
-    end_others(session, "ended by `stop`", |job| job.info().command != "stop")?;
+    end_others(session, "ended by `stop`", |job| job.info().command != "stop").context("stopped all else")?;
     session.notice("stopped")
 }

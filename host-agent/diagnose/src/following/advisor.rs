@@ -24,7 +24,7 @@ pub struct CommandAdvisor {
     vm: Vm,
     pub(super) selection: Selection,
     outlet: Arc<Outlet>,
-    follower: Arc<dyn Follower>,
+    pub(super) follower: Arc<dyn Follower>,
     /// Never held across a call into the JVM, which may be loading a class.
     state: Mutex<State>,
 }
@@ -97,11 +97,13 @@ impl CommandAdvisor {
         state.woven.iter().filter(|(_, class)| class.belongs()).map(|(name, _)| name.clone()).collect()
     }
 
-    /// Classes and methods.
-    pub(super) fn counts(&self) -> (usize, usize) {
+    /// Each with its class.
+    pub(super) fn woven_methods(&self) -> Vec<(String, Signature)> {
         let state = self.state();
-        let sizes = state.woven.values().filter(|class| class.belongs()).map(|class| class.sites.len());
-        sizes.filter(|&size| size > 0).fold((0, 0), |(classes, methods), size| (classes + 1, methods + size))
+        let classes = state.woven.iter().filter(|(_, class)| class.belongs());
+        classes
+            .flat_map(|(name, class)| class.sites.keys().map(|method| (name.clone(), method.clone())))
+            .collect()
     }
 
     pub(super) fn take_news(&self) -> Vec<String> {

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
+use foldhash::HashSet;
 use sandweft_collect::intercept::Listener;
 use sandweft_collect::weaving::{Advisor, MethodPlan};
 use sandweft_jvm::{Env, contain};
@@ -40,7 +41,7 @@ const NEWS_PERIOD: Duration = Duration::from_secs(1);
 const LOADING_TIME: Duration = Duration::from_millis(200);
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(86_400);
 
-/// One command's part. All but [`Self::tick`] run on threads that load classes, and must not wait.
+/// One command's part. Unless they say otherwise, its methods run on threads that load classes, and must not wait.
 pub trait Follower: Send + Sync {
     /// The values of a selected method's calls that its listener reads.
     fn uses(&self) -> Uses;
@@ -52,7 +53,12 @@ pub trait Follower: Send + Sync {
     fn advise_calls(&self, _plan: &mut MethodPlan, _method: &Method, _calls: &[CallSite]) {}
 
     /// Runs on the command's thread, every few milliseconds.
-    fn tick(&self) {}
+    fn tick(&self) -> Result<(), Ended> {
+        Ok(())
+    }
+
+    /// Runs on the command's thread as it ends, while results are still taken.
+    fn finish(&self) {}
 }
 
 /// Runs a command until it has all its results or is ended. However it ends, its weaving comes out.
@@ -64,17 +70,33 @@ pub fn follow(
     outlet: &Arc<Outlet>,
     follower: Arc<dyn Follower>,
 ) -> Result<()> {
-    let advisor = Arc::new(CommandAdvisor::new(session.vm, selection, outlet.clone(), follower.clone()));
-    let _ = session.job.advisor.set(advisor.clone());
-    let mut run = Run { session, limits, outlet, advisor: &advisor, sent: 0 };
-    let outcome = contain(|| run.start(env).and_then(|()| run.relay(env, &*follower)));
+    follow_several(session, env, vec![(selection, follower)], limits, outlet)
+}
+
+/// The same, for a command that names several sets of methods.
+pub fn follow_several(
+    session: &mut Session,
+    env: &mut Env,
+    parts: Vec<(Selection, Arc<dyn Follower>)>,
+    limits: &Following,
+    outlet: &Arc<Outlet>,
+) -> Result<()> {
+    let (vm, job) = (session.vm, session.job.clone());
+    let advisor =
+        |(selection, follower)| Arc::new(CommandAdvisor::new(vm, selection, outlet.clone(), follower));
+    let advisors = job.advisors.get_or_init(|| parts.into_iter().map(advisor).collect());
+    let mut run = Run { session, limits, outlet, advisors, sent: 0 };
+    let outcome = contain(|| run.start(env).and_then(|()| run.relay(env)));
     let outcome = outcome.unwrap_or_else(|| Err(anyhow!("an internal fault; the JVM's stderr has more")));
 
+    contain(|| advisors.iter().for_each(|advisor| advisor.follower.finish()));
     outlet.close();
-    advisor.close();
-    let (job, weaving) = (run.session.job.clone(), &run.session.diagnosis.weaving);
+    advisors.iter().for_each(|advisor| advisor.close());
     let is_exiting = || matches!(job.check(), Err(Ended(Some(JVM_IS_EXITING))));
-    let unwoven = if is_exiting() { Ok(()) } else { weaving.replace(env, Some(advisor.clone()), None) };
+    let mut unwoven = Ok(());
+    for advisor in advisors.iter().filter(|_| !is_exiting()) {
+        unwoven = unwoven.and(run.session.diagnosis.weaving.replace(env, Some(advisor.clone()), None));
+    }
     let _ = run.send_results();
     let _ = run.send_news();
     if !is_exiting() {
@@ -87,53 +109,65 @@ struct Run<'a, 'session> {
     session: &'a mut Session<'session>,
     limits: &'a Following,
     outlet: &'a Outlet,
-    advisor: &'a Arc<CommandAdvisor>,
+    advisors: &'a [Arc<CommandAdvisor>],
     sent: u64,
 }
 
 impl Run<'_, '_> {
     fn start(&mut self, env: &mut Env) -> Result<()> {
-        let (started, vm) = (Instant::now(), self.session.vm);
-        survey::selected(vm, env, self.advisor)?;
-        self.weave(env)?;
-        while survey::callees(vm, env, self.advisor)? {
-            self.weave(env)?;
-        }
-        let (class_count, method_count) = self.advisor.counts();
-        if method_count == 0 {
-            let skips = self.advisor.take_news();
-            if !skips.is_empty() {
-                bail!("nothing could be woven: {}", skips.join("; "));
-            }
-            let reason = explain::nothing_matched(vm, env, self.advisor)?;
-            if reason.is_mistake && !self.limits.lazy {
-                bail!("nothing matched: {} (-L waits for classes that load later)", reason.text);
-            }
-            self.session
-                .notice(format!("nothing matches yet: {}; waiting for classes to load", reason.text))?;
+        let started = Instant::now();
+        for advisor in self.advisors {
+            self.put_in(env, advisor)?;
         }
         self.send_news()?;
         self.outlet.open(self.limits.limits);
-        let (job_id, cost) = (self.session.job.id, started.elapsed().as_millis() as u64);
-        self.session.send(Reply::Enhancer(Woven { job_id, class_count, method_count, cost }))?;
+        let methods: HashSet<_> = self.advisors.iter().flat_map(|advisor| advisor.woven_methods()).collect();
+        let classes: HashSet<_> = methods.iter().map(|(class, _)| class).collect();
+        self.session.send(Reply::Enhancer(Woven {
+            job_id: self.session.job.id,
+            class_count: classes.len(),
+            method_count: methods.len(),
+            cost: started.elapsed().as_millis() as u64,
+        }))?;
         match &self.limits.background {
             Some(file) => self.session.move_to_background(file, self.limits.max_file),
             None => Ok(()),
         }
     }
 
-    fn weave(&self, env: &mut Env) -> Result<()> {
-        let advisor: Arc<dyn Advisor> = self.advisor.clone();
+    fn put_in(&mut self, env: &mut Env, advisor: &Arc<CommandAdvisor>) -> Result<()> {
+        let vm = self.session.vm;
+        survey::selected(vm, env, advisor)?;
+        self.weave(env, advisor)?;
+        while survey::callees(vm, env, advisor)? {
+            self.weave(env, advisor)?;
+        }
+        if !advisor.woven_methods().is_empty() {
+            return Ok(());
+        }
+        let skips = advisor.take_news();
+        if !skips.is_empty() {
+            bail!("nothing could be woven: {}", skips.join("; "));
+        }
+        let reason = explain::nothing_matched(vm, env, advisor)?;
+        if reason.is_mistake && !self.limits.lazy {
+            bail!("nothing matched: {} (-L waits for classes that load later)", reason.text);
+        }
+        self.session.notice(format!("nothing matches yet: {}; waiting for classes to load", reason.text))
+    }
+
+    fn weave(&self, env: &mut Env, advisor: &Arc<CommandAdvisor>) -> Result<()> {
+        let advisor: Arc<dyn Advisor> = advisor.clone();
         Ok(self.session.diagnosis.weaving.replace(env, Some(advisor.clone()), Some(advisor))?)
     }
 
-    fn relay(&mut self, env: &mut Env, follower: &dyn Follower) -> Result<()> {
+    fn relay(&mut self, env: &mut Env) -> Result<()> {
         let timeout = self.limits.timeout.or(self.limits.background.as_ref().map(|_| BACKGROUND_TIMEOUT));
         let started = Instant::now();
         let mut last_news = started;
         while self.sent < self.limits.limits {
             self.session.pause(POLL)?;
-            follower.tick();
+            self.advisors.iter().try_for_each(|advisor| advisor.follower.tick())?;
             self.send_results()?;
             if self.outlet.is_over_budget() {
                 bail!(
@@ -149,9 +183,9 @@ impl Run<'_, '_> {
                 self.send_news()?;
                 last_news = Instant::now();
             }
-            if self.advisor.take_backlog(LOADING_TIME) {
-                survey::callees(self.session.vm, env, self.advisor)?;
-                self.weave(env)?;
+            for advisor in self.advisors.iter().filter(|advisor| advisor.take_backlog(LOADING_TIME)) {
+                survey::callees(self.session.vm, env, advisor)?;
+                self.weave(env, advisor)?;
             }
         }
         Ok(())
@@ -166,7 +200,8 @@ impl Run<'_, '_> {
     }
 
     fn send_news(&mut self) -> Result<()> {
-        let news = self.advisor.take_news().into_iter().chain(self.outlet.take_news());
+        let news =
+            self.advisors.iter().flat_map(|advisor| advisor.take_news()).chain(self.outlet.take_news());
         news.into_iter().try_for_each(|message| self.session.notice(message))
     }
 }

@@ -27,6 +27,10 @@ impl Selection {
         })
     }
 
+    pub fn with_depth(self, depth: u8) -> Self {
+        Self { depth, ..self }
+    }
+
     pub fn excludes(&self, class_name: &str) -> bool {
         self.excluded.as_ref().is_some_and(|excluded| excluded.matches(class_name))
     }

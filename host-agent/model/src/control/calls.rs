@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
 
 use super::names::parse_loader_hash;
-use crate::expression::Expression;
+use crate::expression::{Expression, Node};
 use crate::units::{parse_duration, parse_size};
 
 /// The most that one result may hold of the application's values.
@@ -110,6 +110,12 @@ pub struct Trace {
     /// Whether calls into the JDK are left out
     #[arg(long = "skipJDKMethod", default_value_t = true, action = clap::ArgAction::Set, value_name = "BOOL")]
     pub skip_jdk: bool,
+    /// Also time all methods of these classes, wherever under the call they run. It may repeat
+    #[arg(short = 'p', long = "path", value_name = "CLASS")]
+    pub paths: Vec<String>,
+    /// Add the method to the trees of the trace that is this job, for as long as both run
+    #[arg(long = "listenerId", value_name = "JOB", conflicts_with = "condition")]
+    pub listener_id: Option<u64>,
     #[command(flatten)]
     pub loader: Loader,
     #[command(flatten)]
@@ -148,13 +154,13 @@ pub struct Monitor {
 }
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
-#[command(group = clap::ArgGroup::new("action").required(true).args(["record", "list", "index", "delete_all"]))]
+#[command(group = clap::ArgGroup::new("action").required(true).args(["record", "list", "search", "index", "delete_all"]))]
 pub struct TimeTunnel {
     /// Record calls, as copies that later changes do not reach
     #[arg(short = 't', long = "time-tunnel", requires_all = ["class", "method"])]
     pub record: bool,
     /// With -t: the class, with its package; `*` is any text
-    #[arg(conflicts_with_all = ["list", "index", "delete_all"])]
+    #[arg(conflicts_with_all = ["list", "search", "index", "delete_all"])]
     pub class: Option<String>,
     /// With -t: the method
     pub method: Option<String>,
@@ -169,18 +175,25 @@ pub struct TimeTunnel {
     /// List the recorded calls
     #[arg(short = 'l', long)]
     pub list: bool,
+    /// List the recorded calls for which this is true, such as 'params[0].id == 7'
+    #[arg(short = 's', long, alias = "search-express", value_name = "CONDITION", value_parser = parse_about_copies)]
+    pub search: Option<Expression>,
+    /// With -i, -l or -s: what to show of each, such as 'params[0].customer'
+    #[arg(short = 'w', long, alias = "watch-express", value_name = "EXPR", value_parser = parse_about_copies)]
+    #[arg(conflicts_with_all = ["record", "delete", "delete_all"])]
+    pub watch: Option<Expression>,
     /// Show this recorded call
     #[arg(short = 'i', long)]
     pub index: Option<u64>,
     /// With -i: forget it
-    #[arg(short = 'd', long, conflicts_with_all = ["record", "list", "delete_all"])]
+    #[arg(short = 'd', long, conflicts_with_all = ["record", "list", "search", "delete_all"])]
     pub delete: bool,
     /// Forget all recorded calls
     #[arg(long)]
     pub delete_all: bool,
-    /// Arthas's replay, search and evaluation, which need live objects.
-    #[arg(short = 'p', short_aliases = ['s', 'w'], hide = true, num_args = 0..=1, default_missing_value = "", value_parser = refuse_live_use)]
-    pub live_use: Option<String>,
+    /// Arthas's replay, which needs live objects.
+    #[arg(short = 'p', hide = true, num_args = 0..=1, default_missing_value = "", value_parser = refuse_replay)]
+    pub replay: Option<String>,
     #[command(flatten)]
     pub loader: Loader,
     #[command(flatten)]
@@ -204,10 +217,21 @@ pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| "write seconds, or a number with ms, s, m, h or d, from 1ms to 365d".into())
 }
 
-fn refuse_live_use(_: &str) -> Result<String, &'static str> {
-    Err(
-        "records are copies, so -p, -s and -w cannot run on them; give -t a condition, or filter `tt -i N --json`",
-    )
+fn refuse_replay(_: &str) -> Result<String, &'static str> {
+    Err("records are copies, so they cannot be replayed; call the method with `vmtool` or `ognl`")
+}
+
+fn parse_about_copies(text: &str) -> Result<Expression, String> {
+    fn tests_a_type(node: &Node) -> bool {
+        matches!(node, Node::InstanceOf(..)) || node.children().into_iter().any(tests_a_type)
+    }
+    let expression = text.parse::<Expression>().map_err(|error| error.to_string())?;
+    if tests_a_type(expression.root()) {
+        return Err(
+            "a copy does not know its supertypes; compare `x.class.name` in place of `instanceof`".into()
+        );
+    }
+    Ok(expression)
 }
 
 fn parse_percent(text: &str) -> Result<f64, String> {

@@ -96,6 +96,9 @@ pub struct Period {
     pub epoch_millis: u64,
     /// Those that were called in it.
     pub methods: Vec<MethodFigures>,
+    /// Its length, if the command ended in the middle of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut_short_after: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,14 +116,18 @@ pub struct MethodFigures {
     pub max: f64,
 }
 
-/// A call that `tt` has recorded. Only `tt -i` gives the values.
+/// A call that `tt` has recorded. Only `tt -i` and `-w` give the values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recorded {
     pub index: u64,
     #[serde(flatten)]
     pub call: Called,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_if_null")]
     pub value: Option<Value>,
+}
+
+fn even_if_null<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(input).map(Some)
 }
 
 /// The commands that `reset` ended, and the classes that they had woven.

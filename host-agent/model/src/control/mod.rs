@@ -14,7 +14,7 @@ pub mod names;
 pub mod profiler;
 mod reply;
 pub mod sysprop;
-mod words;
+pub mod words;
 
 use std::io::{self, BufRead, Read};
 
@@ -39,6 +39,11 @@ pub fn socket_name(pid: u32) -> String {
 pub struct Request {
     pub version: String,
     pub command: Command,
+}
+
+/// The end of a command's help. They start at its own arguments, which is where the shell and the CLI agree.
+fn examples(arguments: &[&str]) -> String {
+    arguments.iter().fold("Example arguments:".into(), |help, example| format!("{help}\n  {example}"))
 }
 
 /// One line, with its line feed.

@@ -3,6 +3,8 @@
 //! Quotes group as in a Unix shell, but `#`, `$` and `\` are ordinary characters, because expressions,
 //! nested classes and regular expressions are full of them. Between double quotes, `\"` is a quote.
 
+use std::path::PathBuf;
+
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
 struct Word {
@@ -10,27 +12,65 @@ struct Word {
     has_quotes: bool,
 }
 
+/// A line's commands, between its `|`s, and where their output goes.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Split {
+    pub command: Vec<String>,
+    pub filters: Vec<Vec<String>>,
+    pub redirection: Option<Redirection>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Redirection {
+    pub file: PathBuf,
+    pub appends: bool,
+}
+
+/// In these, `a > b` is more likely a comparison that lacks its quotes.
+const WITH_EXPRESSIONS: [&str; 8] =
+    ["watch", "trace", "stack", "monitor", "tt", "ognl", "getstatic", "vmtool"];
+
 /// A final `> FILE &` becomes `--background FILE`.
-pub fn split(text: &str) -> Result<Vec<String>, String> {
+pub fn split(text: &str) -> Result<Split, String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(format!("a command may be at most {MAX_TEXT_BYTES} bytes long"));
     }
     let mut words = scan(text.trim_start_matches('\u{feff}'))?;
     let is = |word: &Word, operators: &[&str]| !word.has_quotes && operators.contains(&word.text.as_str());
-    if let [.., arrow, _, ampersand] = words.as_mut_slice()
-        && is(arrow, &[">", ">>"])
-        && is(ampersand, &["&"])
-    {
-        arrow.text = "--background".into();
-        words.pop();
+    let is_piped = words.iter().any(|word| is(word, &["|"]));
+    let mut redirection = None;
+    match words.as_mut_slice() {
+        [.., arrow, _, ampersand] if is(arrow, &[">", ">>"]) && is(ampersand, &["&"]) => {
+            if is_piped {
+                return Err(
+                    "a background job cannot be piped; give it a condition, or filter its file".into()
+                );
+            }
+            arrow.text = "--background".into();
+            words.pop();
+        }
+        [name, .., arrow, file]
+            if is(arrow, &[">", ">>"])
+                && (is_piped
+                    || file.text.contains('/')
+                    || !WITH_EXPRESSIONS.contains(&name.text.as_str())) =>
+        {
+            redirection = Some(Redirection { file: file.text.clone().into(), appends: arrow.text == ">>" });
+            words.truncate(words.len() - 2);
+        }
+        _ => {}
     }
-    match words.iter().find(|word| is(word, &[">", ">>", "&", "|"])) {
-        Some(operator) => Err(format!(
-            "`{}` stands alone here; put an expression in quotes, and end a background job with `> FILE &`",
+    if let Some(operator) = words.iter().find(|word| is(word, &[">", ">>", "&"])) {
+        return Err(format!(
+            "`{}` stands alone here; put an expression in quotes, write a file as `> ./FILE`, and end a background job \
+             with `> FILE &`",
             operator.text
-        )),
-        None => Ok(words.into_iter().map(|word| word.text).collect()),
+        ));
     }
+    let mut stages = words
+        .split(|word| is(word, &["|"]))
+        .map(|stage| stage.iter().map(|word| word.text.clone()).collect());
+    Ok(Split { command: stages.next().unwrap_or_default(), filters: stages.collect(), redirection })
 }
 
 fn scan(text: &str) -> Result<Vec<Word>, String> {
@@ -59,7 +99,22 @@ fn scan(text: &str) -> Result<Vec<Word>, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::split;
+    use super::Redirection;
+
+    fn split(text: &str) -> Result<Vec<String>, String> {
+        super::split(text).map(|split| split.command)
+    }
+
+    #[test]
+    fn pipes_and_files_come_off_the_end() {
+        let line = super::split("sc -E a|b | grep '|' | grep -c x >> out").unwrap();
+        assert_eq!(
+            (line.command, line.filters.concat().join(" ")),
+            (split("sc -E a|b").unwrap(), "grep | grep -c x".into())
+        );
+        assert_eq!(line.redirection, Some(Redirection { file: "out".into(), appends: true }));
+        assert_eq!(split("ognl 1 > ./out").unwrap(), ["ognl", "1"]);
+    }
 
     #[test]
     fn expressions_survive() {

@@ -61,7 +61,7 @@ impl<'a> Method<'a> {
     }
 
     /// Offsets, in order, with the source line that starts at each.
-    fn lines(&self) -> Result<Vec<(u16, u16)>, Malformed> {
+    pub fn lines(&self) -> Result<Vec<(u16, u16)>, Malformed> {
         let mut lines = Vec::new();
         if let Some(code) = self.code()? {
             for table in code.attributes.named(&self.pool, b"LineNumberTable") {

@@ -1,5 +1,6 @@
 //! The CLI's half of `dump` and `jad`: it saves class files, and runs a decompiler outside the target.
 
+use std::iter::repeat;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs, process};
 
@@ -7,6 +8,10 @@ use anyhow::{Context, Result, ensure};
 use sandweft_model::control::inspect::classes::{Bytecode, Jad};
 use sandweft_model::control::inspect::{Finding, Inspect};
 use sandweft_model::control::{Command, Reply};
+use sandweft_model::problem::{nearest, quote};
+use sandweft_weaver::Class;
+
+use super::line_numbers;
 
 const DECOMPILER: &str = "SANDWEFT_DECOMPILER";
 /// Where Maven keeps the decompilers that we know, CFR first because it runs on any JDK.
@@ -20,6 +25,9 @@ pub fn finish(command: &Command, reply: Reply, pid: i32) -> Result<Reply> {
     Ok(Reply::Inspect(match command {
         Inspect::Jad(jad) => {
             let class = classes.first().context("the agent sent no class")?.class.clone();
+            for (folder, bytecode) in jad.directory.iter().flat_map(|folder| repeat(folder).zip(classes)) {
+                save(folder, "", bytecode)?;
+            }
             Finding::Jad { class, source: decompile(classes, jad, pid)?, source_only: jad.source_only }
         }
         Inspect::Dump(dump) => {
@@ -53,6 +61,9 @@ fn save(folder: &Path, subfolder: &str, Bytecode { class, bytes }: &Bytecode) ->
 
 fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
     let jar = find_decompiler()?;
+    if let Some(method) = &jad.method {
+        check_declared(&classes[0], method)?;
+    }
     let (folder, sources) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let files =
         classes.iter().map(|bytecode| save(folder.path(), "", bytecode)).collect::<Result<Vec<_>>>()?;
@@ -62,7 +73,8 @@ fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
         .env_remove("JDK_JAVA_OPTIONS")
         .args(["-XX:TieredStopAtLevel=1", "-jar"])
         .arg(&jar);
-    if jar.file_name().is_some_and(|name| name.to_string_lossy().contains("cfr")) {
+    let is_cfr = jar.file_name().is_some_and(|name| name.to_string_lossy().contains("cfr"));
+    if is_cfr {
         java.arg(&files[0]).args([
             "--comments",
             "false",
@@ -71,12 +83,16 @@ fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
             "--outputencoding",
             "UTF-8",
         ]);
+        java.args(["--trackbytecodeloc", &jad.line_numbers.to_string()]);
         java.args(jad.method.iter().flat_map(|method| ["--methodname", method]));
     } else {
         ensure!(
             jad.method.is_none(),
             "Vineflower shows whole classes only; leave out the method, or use CFR"
         );
+        if jad.line_numbers {
+            java.args(["--bytecode-source-mapping=1", "--__dump_original_lines__=1"]);
+        }
         java.args(["--silent", "--folder"]).args([folder.path(), sources.path()]);
     }
     let output =
@@ -90,13 +106,33 @@ fn decompile(classes: &[Bytecode], jad: &Jad, pid: i32) -> Result<String> {
     {
         source.extend(fs::read(file.path())?);
     }
+    let source = match String::from_utf8_lossy(&source) {
+        source if !jad.line_numbers => source.into_owned(),
+        source if is_cfr => line_numbers::of_cfr(&source, classes),
+        source => line_numbers::of_vineflower(&source),
+    };
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success() && !source.is_empty(),
         "the decompiler gave no source: {}",
         complaint.trim()
     );
-    Ok(String::from_utf8_lossy(&source).into_owned())
+    Ok(source)
+}
+
+/// CFR's own answer to a wrong name is a stack trace.
+fn check_declared(Bytecode { class, bytes }: &Bytecode, method: &str) -> Result<()> {
+    let names: Vec<_> =
+        Class::parse(&bytes.0)?.methods().iter().map(|method| method.name().into_owned()).collect();
+    ensure!(
+        names.iter().any(|name| name == method),
+        "{} declares no method {}; {}",
+        class.name,
+        quote(method),
+        nearest(method, names.iter().map(String::as_str))
+            .map_or("`sm` lists its methods".into(), |near| format!("did you mean {}?", quote(near)))
+    );
+    Ok(())
 }
 
 fn find_decompiler() -> Result<PathBuf> {

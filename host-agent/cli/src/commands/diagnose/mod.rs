@@ -2,6 +2,7 @@
 
 pub mod class_files;
 mod interrupt;
+mod line_numbers;
 mod profiler;
 pub mod render;
 
@@ -34,7 +35,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        execute(&find(&self.jvm)?, self.command, self.json).map(ExitCode::from)
+        let is_screen = io::stdout().is_terminal();
+        execute(&find(&self.jvm)?, self.command, self.json, &mut io::stdout(), is_screen).map(ExitCode::from)
     }
 }
 
@@ -58,8 +60,14 @@ pub fn state_folder() -> Option<PathBuf> {
     Some(folder)
 }
 
-/// Prints a command's results on stdout and all else on stderr, and gives its status code.
-pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
+/// Prints a command's results on `out` and all else on stderr, and gives its status code.
+pub fn execute(
+    client: &Client,
+    command: Command,
+    json: bool,
+    out: &mut dyn Write,
+    is_screen: bool,
+) -> Result<u8> {
     if matches!(command, Command::Stop) && client.has_nothing_to_stop()? {
         say(format_args!("process {} has no agent to stop", client.pid()));
         return Ok(0);
@@ -67,20 +75,20 @@ pub fn execute(client: &Client, command: Command, json: bool) -> Result<u8> {
     if let Command::Profiler(arguments) = &command
         && let Some(path) = &arguments.output
     {
-        return profiler::execute(client, arguments, path);
+        return profiler::execute(client, arguments.clone(), path);
     }
     let replies = client.run(command.clone())?;
     let _forwarding = interrupt::forward_to(replies.interrupter())?;
     let mut code = 1;
     for reply in replies {
         let reply = class_files::finish(&command, reply, client.pid())?;
-        if matches!(reply, Reply::Inspect(Finding::Dashboard(_))) && !json && io::stdout().is_terminal() {
-            write!(io::stdout(), "{CLEAR_SCREEN}")?;
+        if matches!(reply, Reply::Inspect(Finding::Dashboard(_))) && !json && is_screen {
+            write!(out, "{CLEAR_SCREEN}")?;
         }
         match render::render(&reply) {
             Rendered::Message(message) => message.into_iter().for_each(say),
-            Rendered::Result(_) if json => writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?,
-            Rendered::Result(text) => write!(io::stdout(), "{text}")?,
+            Rendered::Result(_) if json => writeln!(out, "{}", serde_json::to_string(&reply)?)?,
+            Rendered::Result(text) => write!(out, "{text}")?,
         }
         if let Reply::Status(status) = reply {
             code = status.status_code;

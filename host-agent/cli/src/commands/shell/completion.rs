@@ -49,7 +49,11 @@ fn candidates(before: &str, prefix: &str, ask: impl FnOnce(Complete) -> Vec<Stri
     let mut words = before.split_whitespace();
     let Some(name) = words.next().filter(|&name| name != "help") else {
         let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-        return shown.map(clap::Command::get_name).chain(["quit"]).map(String::from).collect();
+        return shown
+            .map(clap::Command::get_name)
+            .chain(["version", "history", "cls", "quit"])
+            .map(String::from)
+            .collect();
     };
     let Some(command) = all.find_subcommand(name) else { return Vec::new() };
     if prefix.starts_with('-') {

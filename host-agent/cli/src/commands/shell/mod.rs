@@ -1,21 +1,32 @@
 //! `sandweft shell`
 
 mod completion;
+mod grep;
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
+use sandweft_client::Client;
 use sandweft_model::control::Command;
+use sandweft_model::control::words::{self, Redirection, Split};
+use sandweft_model::problem::Printable;
 
 use self::completion::Completion;
+use self::grep::{Grep, Pipe};
 use super::diagnose::{attach, execute, find, state_folder};
 use crate::terminal::say;
 
 const HISTORY_LINES: usize = 1000;
+const OWN_HELP: &str = "
+The shell also has `version`, `history`, `cls` and `quit`. `help COMMAND` has flags and examples.
+A command may end in `| grep PATTERN`, in `> FILE`, or for a background job in `> FILE &`.
+";
 
 /// Run commands in one JVM, with history and completion; or a script of them from stdin
 #[derive(clap::Args)]
@@ -56,22 +67,78 @@ impl Args {
                 _ => editor.add_history_entry(&line)?,
             };
             history.iter().for_each(|file| drop(editor.append_history(file)));
-            match Command::parse(&line) {
-                Ok(command) => {
-                    let is_last = matches!(command, Command::Stop);
-                    let code = execute(&client, command, self.json);
-                    has_failed |= !matches!(code.map_err(|error| say(format_args!("{error:#}"))), Ok(0));
-                    if is_last {
-                        break;
-                    }
-                }
-                Err(help) if !help.use_stderr() && !self.json => help.print()?,
-                Err(mistake) => {
-                    has_failed |= mistake.use_stderr();
-                    write!(io::stderr(), "{mistake}")?;
+            let outcome = match line.trim() {
+                "cls" | "clear" => editor.clear_screen().map(|()| Outcome::Succeeded).map_err(Into::into),
+                _ => obey(&client, &line, self.json, editor.history()),
+            };
+            match outcome.unwrap_or_else(complain) {
+                Outcome::Succeeded => {}
+                Outcome::Failed => has_failed = true,
+                Outcome::Stopped { has_failed: in_stopping } => {
+                    has_failed |= in_stopping;
+                    break;
                 }
             }
         }
         Ok(if has_failed && !is_typed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
+}
+
+enum Outcome {
+    Succeeded,
+    Failed,
+    Stopped { has_failed: bool },
+}
+
+fn obey(client: &Client, line: &str, json: bool, history: &FileHistory) -> Result<Outcome> {
+    let Split { command, filters, redirection } = words::split(line).map_err(anyhow::Error::msg)?;
+    let filters = filters.iter().map(|words| Grep::new(words)).collect::<Result<Vec<_>>>()?;
+    let is_screen = filters.is_empty() && redirection.is_none() && io::stdout().is_terminal();
+    let command = match command.join(" ").as_str() {
+        "history" => Err(history.iter().map(|line| format!("{}\n", Printable(line))).collect()),
+        name => match Command::from_words(command) {
+            Ok(command) => Ok(command),
+            Err(help) if !help.use_stderr() => {
+                let help = help.to_string();
+                Err(help.trim_start_matches("error: ").to_owned()
+                    + if name == "help" { OWN_HELP } else { "" })
+            }
+            Err(mistake) => return Err(mistake.into()),
+        },
+    };
+    let out: Box<dyn Write> = match redirection {
+        Some(redirection) => Box::new(open(&redirection)?),
+        // With --json, stdout holds nothing else.
+        None if json && command.is_err() => Box::new(io::stderr()),
+        None => Box::new(io::stdout()),
+    };
+    let (is_stop, mut pipe) = (matches!(command, Ok(Command::Stop)), Pipe { filters, out });
+    let code = match command {
+        Ok(command) => execute(client, command, json, &mut pipe, is_screen),
+        Err(text) => pipe.write_all(text.as_bytes()).map(|()| 0).map_err(Into::into),
+    };
+    let is_closed =
+        |error: &anyhow::Error| error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe);
+    let has_failed = code.or_else(|error| if is_closed(&error) { Ok(0) } else { Err(error) })? != 0;
+    pipe.finish()?;
+    Ok(match (is_stop, has_failed) {
+        (true, _) => Outcome::Stopped { has_failed },
+        (_, true) => Outcome::Failed,
+        _ => Outcome::Succeeded,
+    })
+}
+
+/// A new file is private, as results hold the application's values.
+fn open(Redirection { file, appends }: &Redirection) -> Result<File> {
+    let opened =
+        File::options().create(true).write(true).append(*appends).truncate(!appends).mode(0o600).open(file);
+    opened.with_context(|| format!("cannot write {}", file.display()))
+}
+
+fn complain(error: anyhow::Error) -> Outcome {
+    match error.downcast_ref::<clap::Error>() {
+        Some(usage) => drop(write!(io::stderr(), "{usage}")),
+        None => say(format_args!("{error:#}")),
+    }
+    Outcome::Failed
 }

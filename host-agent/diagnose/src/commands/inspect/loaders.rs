@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use indexmap::IndexMap;
 use sandweft_jvm::{Env, JClass, Vm};
 use sandweft_model::control::inspect::Finding;
-use sandweft_model::control::inspect::classes::{Classloader, LoaderFacts, LoaderView};
+use sandweft_model::control::inspect::classes::{Classloader, LoaderFacts, LoaderView, Origin};
 
 use super::classes::describe;
 use super::loaded::{Classes, Loaded, Loader};
@@ -36,13 +37,13 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Classloader) -> Result<Finding> {
             @java.util.Collections@list(#all).{toString()}";
         return Ok(Finding::Urls { urls: ask(vm, env, search, Given { texts: &[resource], ..given })? });
     }
+    if arguments.url_stat || arguments.url_classes {
+        return Ok(Finding::Origins { origins: origins(vm, env, &classes, chosen, arguments.url_classes)? });
+    }
     if chosen.is_some() && !arguments.all {
-        // From JDK 9 the application's loader is no URLClassLoader, but keeps its path in the same field.
-        let urls = "(#this instanceof java.net.URLClassLoader ? #this : #this.ucp).getURLs().{toString()}";
-        let urls: Option<_> = ask(vm, env, urls, given).ok().flatten();
-        return Ok(Finding::Urls {
-            urls: urls.context("this class loader keeps no list of URLs; -a lists its classes")?,
-        });
+        let urls = urls_of(vm, env, given)
+            .context("this class loader keeps no list of URLs; -a lists its classes")?;
+        return Ok(Finding::Urls { urls });
     }
     let mut loaders = survey(vm, env, &classes, arguments.all)?;
     loaders.retain(|facts| chosen.is_none_or(|chosen| facts.hash == chosen.facts().loader_hash));
@@ -52,6 +53,47 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Classloader) -> Result<Finding> {
         _ => LoaderView::Types,
     };
     Ok(Finding::Classloader { loaders, view })
+}
+
+fn urls_of(vm: Vm, env: &mut Env, loader: Given) -> Option<Vec<String>> {
+    // From JDK 9 the application's loader is no URLClassLoader, but keeps its path in the same field.
+    let urls = "(#this instanceof java.net.URLClassLoader ? #this : #this.ucp).getURLs().{toString()}";
+    ask(vm, env, urls, loader).ok().flatten()
+}
+
+/// Each loader's URLs in its own order, then any others that its classes name. The boot loader's name none.
+fn origins(
+    vm: Vm,
+    env: &mut Env,
+    classes: &Classes,
+    chosen: Option<&Loaded>,
+    with_classes: bool,
+) -> Result<Vec<Origin>> {
+    let is_wanted = |loaded: &&Loaded| {
+        loaded.loader_hash != 0 && chosen.is_none_or(|chosen| chosen.loader_hash == loaded.loader_hash)
+    };
+    let mut found = IndexMap::<(u32, String), Vec<&str>>::new();
+    for loaded in classes.representatives().filter(is_wanted) {
+        let loader = loaded.loader(vm, env)?;
+        let urls = urls_of(vm, env, Given { subject: loader.as_deref(), ..Given::default() });
+        found.extend(urls.into_iter().flatten().map(|url| ((loaded.loader_hash, url), Vec::new())));
+    }
+    let origin = Query::new(vm, "#this.getProtectionDomain().codeSource.location.toString()")?;
+    // A lambda's class has the origin of its host, but was not read from there.
+    for loaded in classes.all.iter().filter(is_wanted).filter(|loaded| !loaded.name.contains('/')) {
+        if let Some(url) = origin.read(env, Given::subject(&loaded.class))? {
+            found.entry((loaded.loader_hash, url)).or_default().push(&loaded.name);
+        }
+    }
+    found.sort_by(|(one, _), _, (other, _), _| one.cmp(other));
+    found.retain(|_, names| !with_classes || !names.is_empty());
+    let describe = |((hash, url), names): ((u32, String), Vec<&str>)| Origin {
+        url,
+        loader_hash: format!("{hash:x}"),
+        class_count: names.len(),
+        classes: names.into_iter().filter(|_| with_classes).map(String::from).collect(),
+    };
+    Ok(found.into_iter().map(describe).collect())
 }
 
 /// Every loader that has defined a class, and the parents of those.

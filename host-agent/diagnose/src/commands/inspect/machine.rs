@@ -14,14 +14,13 @@ use sandweft_model::control::inspect::machine::{
 use sandweft_model::problem::quote;
 use sandweft_model::secrets;
 
-use super::query::{BEANS, Given, ask};
+use super::query::{BEANS, DIAGNOSTICS, Given, ask};
 use super::threads::Census;
 use crate::Session;
 
 const DASHBOARD_THREADS: usize = 15;
 /// The first view does not make the user wait a whole interval.
 const FIRST_VIEW: Duration = Duration::from_millis(200);
-const DIAGNOSTICS: &str = "@java.lang.management.ManagementFactory@getPlatformMXBean(@com.sun.management.HotSpotDiagnosticMXBean@class)";
 
 pub fn dashboard(session: &mut Session, env: &mut Env, arguments: &Dashboard) -> Result<()> {
     let (vm, interval) = (session.vm, Duration::from_millis(arguments.interval));

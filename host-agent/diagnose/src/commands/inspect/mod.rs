@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod classes;
+mod histogram;
 mod loaded;
 mod loaders;
 mod logger;
@@ -17,8 +18,19 @@ use sandweft_model::control::Reply;
 use sandweft_model::control::inspect::{Finding, Inspect};
 
 use crate::Session;
+use crate::escort::escorted;
 
 pub fn run(session: &mut Session, env: &mut Env, command: Inspect) -> Result<()> {
+    match command {
+        // These call only the JDK, which answers at once.
+        Inspect::Thread(_) | Inspect::Dashboard(_) | Inspect::Jvm | Inspect::Memory | Inspect::Sysenv(_) => {
+            answer(session, env, command)
+        }
+        _ => escorted(session, env, |session, env| answer(session, env, command)),
+    }
+}
+
+fn answer(session: &mut Session, env: &mut Env, command: Inspect) -> Result<()> {
     let vm = session.vm;
     let finding = match command {
         Inspect::Thread(arguments) => Finding::Thread(threads::run(session, env, &arguments)?),

@@ -13,6 +13,7 @@ pub const MAX_VALUE_BYTES: usize = MAX_MESSAGE_BYTES / 8;
 
 /// The JDK's own factory of management beans. Unlike the public one, it starts nothing else.
 pub const BEANS: &str = "@sun.management.ManagementFactoryHelper@";
+pub const DIAGNOSTICS: &str = "@java.lang.management.ManagementFactory@getPlatformMXBean(@com.sun.management.HotSpotDiagnosticMXBean@class)";
 
 pub struct Query {
     vm: Vm,

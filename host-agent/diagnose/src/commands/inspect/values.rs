@@ -15,6 +15,7 @@ use sandweft_model::expression::{Expression, Node};
 use sandweft_model::problem::quote;
 use serde_json::Value as Json;
 
+use super::histogram;
 use super::loaded::{Classes, Loaded, the_only};
 use super::query::{Given, MAX_VALUE_BYTES, Query, ask};
 use crate::Session;
@@ -103,6 +104,9 @@ pub fn vmtool(session: &mut Session, env: &mut Env, arguments: Vmtool) -> Result
     let vm = session.vm;
     match arguments.action {
         Action::ForceGc => Ok(vm.collect_garbage(env)?),
+        Action::HeapAnalyze => {
+            session.send(Reply::Inspect(Finding::Histogram(histogram::take(vm, env, arguments.class_count)?)))
+        }
         Action::InterruptThread => {
             let thread = vm.threads(env)?.into_iter().find(|(id, _)| Some(*id) == arguments.thread);
             let (_, thread) = thread.context("there is no such thread; `thread --all` lists them")?;

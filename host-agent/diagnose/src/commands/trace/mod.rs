@@ -5,8 +5,9 @@ mod slots;
 mod tree;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use crossbeam::utils::CachePadded;
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -14,16 +15,17 @@ use sandweft_collect::intercept::{Call, Listener, Point};
 use sandweft_collect::weaving::MethodPlan;
 use sandweft_jvm::{Env, JObject, Vm};
 use sandweft_model::control::Reply;
-use sandweft_model::control::calls::Trace;
+use sandweft_model::control::calls::{Methods, Trace};
 use sandweft_model::control::hits::{TraceNode, Traced};
 use sandweft_model::expression::Uses;
 use sandweft_pipeline::MethodName;
 use sandweft_weaver::{CallSite, CallSiteAdvice, InvokeKind, Method};
 
 use self::slots::{Running, Token};
-use self::tree::{Place, Tree};
+use self::tree::{Entrant, Place, Tree};
 use crate::Session;
-use crate::following::{Follower, Outlet, Selection, follow, is_jdk};
+use crate::following::{Follower, Outlet, Selection, follow_several, is_jdk};
+use crate::jobs::Ended;
 
 const SHARDS: usize = 32;
 
@@ -37,34 +39,68 @@ struct Root {
     stack_depth: Option<usize>,
 }
 
-struct Tracer {
+/// The trees of one trace.
+pub struct Tracer {
     vm: Vm,
     outlet: Arc<Outlet>,
-    depth: u8,
-    skips_jdk: bool,
     places: boxcar::Vec<PlaceName>,
     numbers: Mutex<HashMap<PlaceName, Place>>,
     /// The tree that each Java thread is building.
     roots: [CachePadded<Mutex<HashMap<u64, Root>>>; SHARDS],
+    parts: AtomicU32,
+    has_ended: AtomicBool,
+}
+
+/// One set of methods in a trace. Those of the first begin its trees; `-p` and `--listenerId` add others,
+/// which only join them.
+struct Part {
+    tracer: Arc<Tracer>,
+    number: u32,
+    depth: u8,
+    skips_jdk: bool,
 }
 
 pub fn run(session: &mut Session, env: &mut Env, trace: Trace) -> Result<()> {
-    let mut selection = Selection::new(&trace.methods, trace.loader.hash, &trace.following)?;
-    selection.depth = trace.depth;
     let outlet = Outlet::new(trace.condition, &trace.following);
-    let tracer = Tracer {
-        vm: session.vm,
-        outlet: outlet.clone(),
-        depth: trace.depth,
-        skips_jdk: trace.skip_jdk,
-        places: boxcar::Vec::new(),
-        numbers: Mutex::default(),
-        roots: Default::default(),
+    let tracer = match trace.listener_id {
+        Some(id) => {
+            let job = session.diagnosis.jobs.running().into_iter().find(|job| job.id == id);
+            let tracer = job.and_then(|job| job.tracer.get()?.upgrade());
+            tracer.with_context(|| format!("job {id} is not a running trace; `jobs` lists what runs"))?
+        }
+        None => Tracer::new(session.vm, outlet.clone()),
     };
-    follow(session, env, selection, &trace.following, &outlet, Arc::new(tracer))
+    let part = |methods: &Methods, depth| {
+        let selection = Selection::new(methods, trace.loader.hash, &trace.following)?.with_depth(depth);
+        let number = tracer.parts.fetch_add(1, Relaxed);
+        let part = Part { tracer: tracer.clone(), number, depth, skips_jdk: trace.skip_jdk };
+        anyhow::Ok((selection, Arc::new(part) as Arc<dyn Follower>))
+    };
+    let mut parts = vec![part(&trace.methods, trace.depth)?];
+    for class in trace.paths {
+        let method = if trace.following.regex { ".*" } else { "*" }.into();
+        parts.push(part(&Methods { class, method }, 1)?);
+    }
+    match trace.listener_id {
+        Some(id) => session.notice(format!("the calls show in the trees of job {id}"))?,
+        None => drop(session.job.tracer.set(Arc::downgrade(&tracer))),
+    }
+    follow_several(session, env, parts, &trace.following, &outlet)
 }
 
 impl Tracer {
+    fn new(vm: Vm, outlet: Arc<Outlet>) -> Arc<Self> {
+        Arc::new(Self {
+            vm,
+            outlet,
+            places: boxcar::Vec::new(),
+            numbers: Mutex::default(),
+            roots: Default::default(),
+            parts: AtomicU32::new(0),
+            has_ended: AtomicBool::new(false),
+        })
+    }
+
     fn place(&self, name: PlaceName) -> Place {
         *self.numbers.lock().entry(name).or_insert_with_key(|name| self.places.push(name.clone()) as Place)
     }
@@ -105,14 +141,37 @@ impl Drop for Tracer {
     }
 }
 
-impl Follower for Tracer {
+impl Part {
+    fn is_first(&self) -> bool {
+        self.number == 0
+    }
+}
+
+impl Follower for Part {
     fn uses(&self) -> Uses {
-        self.outlet.uses()
+        if self.is_first() { self.tracer.outlet.uses() } else { Uses::default() }
     }
 
     fn listener(self: Arc<Self>, name: MethodName, is_selected: bool) -> Arc<dyn Listener> {
-        let is_constructor = &*name.method == "<init>";
-        Arc::new(TracedMethod { place: self.place((name, None)), tracer: self, is_selected, is_constructor })
+        Arc::new(TracedMethod {
+            tracer: self.tracer.clone(),
+            is_root: is_selected && self.is_first(),
+            is_constructor: &*name.method == "<init>",
+            entrant: Entrant {
+                place: self.tracer.place((name, None)),
+                part: self.number,
+                levels_below: is_selected.then(|| self.depth - 1),
+            },
+        })
+    }
+
+    fn tick(&self) -> Result<(), Ended> {
+        let has_ended = self.tracer.has_ended.load(Relaxed);
+        if has_ended { Err(Ended(Some("the trace that this adds to has ended"))) } else { Ok(()) }
+    }
+
+    fn finish(&self) {
+        self.tracer.has_ended.fetch_or(self.is_first(), Relaxed);
     }
 
     fn advise_calls(&self, plan: &mut MethodPlan, method: &Method, calls: &[CallSite]) {
@@ -124,7 +183,7 @@ impl Follower for Tracer {
                     class: call.owner.replace('/', ".").into(),
                     method: call.name.as_ref().into(),
                 };
-                (hook::before(token, Some(self.place((name, call.line)))), vec![hook::after(token)])
+                (hook::before(token, Some(self.tracer.place((name, call.line)))), vec![hook::after(token)])
             } else if has_handlers {
                 // Or a handler's time in the JDK would go to the call that threw.
                 (hook::before(token, None), Vec::new())
@@ -138,8 +197,8 @@ impl Follower for Tracer {
 
 struct TracedMethod {
     tracer: Arc<Tracer>,
-    place: Place,
-    is_selected: bool,
+    entrant: Entrant,
+    is_root: bool,
     is_constructor: bool,
 }
 
@@ -147,7 +206,7 @@ impl TracedMethod {
     fn begin(&self, call: &Call, now: u64) -> Option<Token> {
         let tracer = &self.tracer;
         let mut root = tracer.roots(call).lock().get(&call.thread_id).copied();
-        if !self.is_selected {
+        if !self.is_root {
             return self.join(root?.token, now);
         }
         // A constructor has no exit if its `super(...)` throws. Only the stack shows that it has gone.
@@ -160,7 +219,7 @@ impl TracedMethod {
         if let Some(root) = root {
             return self.join(root.token, now);
         }
-        let running = Running { tree: Tree::new(self.place, now), outlet: tracer.outlet.clone(), hooks: 0 };
+        let running = Running { tree: Tree::new(self.entrant, now), outlet: tracer.outlet.clone(), hooks: 0 };
         let Some(token) = Token::open(running) else {
             tracer.outlet.count_drop();
             return None;
@@ -172,11 +231,8 @@ impl TracedMethod {
 
     fn join(&self, mut token: Token, now: u64) -> Option<Token> {
         let name = |place: Place| self.tracer.places.get(place as usize).map(|(name, _)| name);
-        let frame = token.with(|Running { tree, .. }| {
-            let level = if self.is_selected { 1 } else { tree.level() + 1 };
-            let is_its_call = |place| name(place) == name(self.place);
-            (level <= self.tracer.depth).then(|| tree.enter(self.place, level, now, is_its_call))?
-        });
+        let is_its_call = |place| name(place) == name(self.entrant.place);
+        let frame = token.with(|running| running.tree.enter(self.entrant, now, is_its_call));
         token.frame = frame?? as u16;
         Some(token)
     }

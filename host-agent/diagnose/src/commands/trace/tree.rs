@@ -22,14 +22,24 @@ pub struct Node {
 /// A node whose call has begun, and when.
 type Open = (usize, u64);
 
+/// A woven method, as one part of the trace knows it.
+#[derive(Clone, Copy)]
+pub struct Entrant {
+    pub place: Place,
+    pub part: u32,
+    /// For a method that the part names. A callee has one level fewer than its caller.
+    pub levels_below: Option<u8>,
+}
+
 /// A running call of a woven method.
 struct Frame {
+    entrant: Entrant,
     /// What its own calls go under.
     node: usize,
     /// When it began, unless its caller is timing the node already.
     entered: Option<u64>,
-    /// 1 for a selected method, 2 for what that calls, and so on.
-    level: u8,
+    /// How many levels of woven methods below it are followed.
+    levels_below: u8,
     calling: Option<Open>,
 }
 
@@ -41,35 +51,40 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn new(place: Place, now: u64) -> Self {
+    pub fn new(entrant: Entrant, now: u64) -> Self {
+        let levels_below = entrant.levels_below.unwrap_or(0);
         Self {
-            nodes: vec![Node { place, children: Vec::new(), ticks: None, threw: 0, depth: 0 }],
-            frames: vec![Frame { node: 0, entered: Some(now), level: 1, calling: None }],
+            nodes: vec![Node { place: entrant.place, children: Vec::new(), ticks: None, threw: 0, depth: 0 }],
+            frames: vec![Frame { entrant, node: 0, entered: Some(now), levels_below, calling: None }],
             omitted: 0,
         }
-    }
-
-    /// The level of the innermost running method.
-    pub fn level(&self) -> u8 {
-        self.frames.last().map_or(0, |frame| frame.level)
     }
 
     /// A woven method begins, and gets the number of its frame. If `is_its_call` accepts the place of the
     /// call that is under way, the two share a node; an implementation or a callback gets one below it.
     pub fn enter(
         &mut self,
-        place: Place,
-        level: u8,
+        entrant: Entrant,
         now: u64,
         is_its_call: impl Fn(Place) -> bool,
     ) -> Option<usize> {
-        let caller = self.frames.last().filter(|_| self.frames.len() < MAX_FRAMES)?;
-        let (node, entered) = match caller.calling {
-            Some((node, _)) if is_its_call(self.nodes[node].place) => (node, None),
-            calling => (self.child(calling.map_or(caller.node, |(node, _)| node), place)?, Some(now)),
+        let (count, caller) = (self.frames.len(), self.frames.last_mut()?);
+        // A method that two parts have woven enters twice, and the first has the frame.
+        if caller.entrant.place == entrant.place
+            && caller.entrant.part != entrant.part
+            && caller.calling.is_none()
+        {
+            caller.levels_below = caller.levels_below.max(entrant.levels_below.unwrap_or(0));
+            return None;
+        }
+        let levels_below =
+            entrant.levels_below.max(caller.levels_below.checked_sub(1)).filter(|_| count < MAX_FRAMES)?;
+        let (node, entered) = match (caller.node, caller.calling) {
+            (_, Some((node, _))) if is_its_call(self.nodes[node].place) => (node, None),
+            (own, calling) => (self.child(calling.map_or(own, |(node, _)| node), entrant.place)?, Some(now)),
         };
-        self.frames.push(Frame { node, entered, level, calling: None });
-        Some(self.frames.len() - 1)
+        self.frames.push(Frame { entrant, node, entered, levels_below, calling: None });
+        Some(count)
     }
 
     /// A frame begins a call, or with `None` one that is not shown. One that it began earlier, and
@@ -140,6 +155,10 @@ impl Tree {
 mod tests {
     use super::*;
 
+    fn named(place: Place, part: u32) -> Entrant {
+        Entrant { place, part, levels_below: Some(0) }
+    }
+
     /// `place:calls:ticks:threw[children]`
     fn shape(tree: &Tree, node: usize) -> String {
         let Node { place, children, ticks, threw, .. } = &tree.nodes[node];
@@ -149,10 +168,10 @@ mod tests {
 
     #[test]
     fn repeats_merge_and_an_implementation_goes_under_its_call() {
-        let mut tree = Tree::new(0, 0);
+        let mut tree = Tree::new(named(0, 0), 0);
         for began in [10, 30] {
             tree.before_call(0, Some(1), began);
-            let frame = tree.enter(2, 2, began + 1, |_| false).unwrap();
+            let frame = tree.enter(named(2, 0), began + 1, |_| false).unwrap();
             tree.exit(frame, false, began + 9);
             tree.after_call(0, began + 10);
         }
@@ -161,8 +180,15 @@ mod tests {
     }
 
     #[test]
+    fn a_method_that_two_parts_have_woven_counts_once_and_may_still_recur() {
+        let mut tree = Tree::new(named(0, 0), 0);
+        let frames = [0, 1, 0, 1].map(|part| tree.enter(named(5, part), 1, |_| false));
+        assert_eq!(frames, [Some(1), None, Some(2), None]);
+    }
+
+    #[test]
     fn a_call_that_threw_ends_at_the_next_thing_that_its_caller_does() {
-        let mut tree = Tree::new(0, 0);
+        let mut tree = Tree::new(named(0, 0), 0);
         tree.before_call(0, Some(1), 10);
         tree.before_call(0, None, 15);
         tree.exit(0, false, 100);
@@ -173,11 +199,13 @@ mod tests {
     fn any_order_of_events_leaves_a_bounded_tree_with_every_call_ended() {
         let mut random = fastrand::Rng::with_seed(11);
         for _ in 0..20 {
-            let mut tree = Tree::new(0, 0);
+            let mut tree = Tree::new(named(0, 0), 0);
             for now in 0..20_000 {
                 let frame = tree.frames.len().saturating_add_signed(random.isize(-2..=0));
                 match random.u8(..10) {
-                    0..4 => drop(tree.enter(random.u32(..30), 1, now, |place| place % 2 == 0)),
+                    0..4 => drop(
+                        tree.enter(named(random.u32(..30), random.u32(..2)), now, |place| place % 2 == 0),
+                    ),
                     4..8 => tree.before_call(frame, Some(random.u32(..30)), now),
                     8 => tree.after_call(frame, now),
                     _ => tree.exit(frame.max(1), random.bool(), now),

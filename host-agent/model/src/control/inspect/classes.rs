@@ -85,6 +85,12 @@ pub struct Classloader {
     /// Load this class, without initialising it
     #[arg(long, value_name = "CLASS", conflicts_with = "resource")]
     pub load: Option<String>,
+    /// Count the classes that each jar or folder has supplied, which shows those that are unused
+    #[arg(long, conflicts_with_all = ["resource", "load", "tree", "all"])]
+    pub url_stat: bool,
+    /// List the classes with the jar or folder that each came from
+    #[arg(long, conflicts_with_all = ["resource", "load", "tree", "all", "url_stat"])]
+    pub url_classes: bool,
 }
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
@@ -108,6 +114,13 @@ pub struct Jad {
     /// Leave out the class's loader and origin
     #[arg(long)]
     pub source_only: bool,
+    /// Whether statements are marked with their lines in the original source
+    #[arg(long = "lineNumber", default_value_t = true, action = clap::ArgAction::Set, value_name = "BOOL")]
+    #[arg(num_args = 0..=1, default_missing_value = "true")]
+    pub line_numbers: bool,
+    /// Also save the class files in this folder, where this command runs
+    #[arg(short = 'd', long)]
+    pub directory: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
@@ -223,6 +236,18 @@ pub struct LoaderFacts {
     /// In hexadecimal; `0` is the boot loader.
     pub hash: String,
     pub parent_hash: Option<String>,
+    pub class_count: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
+}
+
+/// A jar or folder of one loader.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    pub url: String,
+    pub loader_hash: String,
+    /// Of those that are loaded now.
     pub class_count: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<String>,

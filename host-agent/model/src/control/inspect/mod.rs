@@ -9,10 +9,13 @@ pub mod values;
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 
+use super::examples;
+
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Inspect {
     /// List threads, or show the busiest, the blockers or one stack
+    #[command(after_help = examples(&["-n 3", "-b", "--state BLOCKED"]))]
     Thread(threads::Thread),
     /// Follow threads, memory and GC live
     Dashboard(machine::Dashboard),
@@ -27,6 +30,7 @@ pub enum Inspect {
     /// Write a heap dump, in the JVM's file system
     Heapdump(machine::Heapdump),
     /// Find loaded classes and their subtypes
+    #[command(after_help = examples(&["-d '*OrderService'"]))]
     Sc(classes::Sc),
     /// List the methods that loaded classes declare
     Sm(classes::Sm),
@@ -35,16 +39,21 @@ pub enum Inspect {
     /// Save the running bytecode of classes
     Dump(classes::Dump),
     /// Decompile the running bytecode of a class
+    #[command(after_help = examples(&["shop.Cart total"]))]
     Jad(classes::Jad),
     /// Swap in method bodies from class files, or undo that
     Retransform(classes::Retransform),
     /// Show a static field
+    #[command(after_help = examples(&["shop.Config RATES 'size()'"]))]
     Getstatic(values::Getstatic),
     /// Evaluate an expression, which may call any method
+    #[command(after_help = examples(&["'@shop.Config@LIMIT'", "'@java.lang.System@getProperty(\"user.dir\")'"]))]
     Ognl(values::Ognl),
-    /// Find live instances of a class, collect garbage, or interrupt a thread
+    /// Find live instances of a class, sum up the heap, collect garbage, or interrupt a thread
+    #[command(after_help = examples(&["--className shop.Cache --express 'instances.{size()}'", "--action heapAnalyze"]))]
     Vmtool(values::Vmtool),
     /// Show loggers, or set the level of one
+    #[command(after_help = examples(&["--name shop --level debug"]))]
     Logger(logger::Logger),
 }
 
@@ -90,6 +99,10 @@ pub enum Finding {
     Urls {
         urls: Vec<String>,
     },
+    Origins {
+        origins: Vec<classes::Origin>,
+    },
+    Histogram(values::Histogram),
     /// From the agent; the CLI turns it into [`Self::Dump`] or [`Self::Jad`].
     Bytecode {
         classes: Vec<classes::Bytecode>,

@@ -37,6 +37,7 @@ pub struct Ognl {
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
 pub struct Vmtool {
+    /// heapAnalyze collects garbage, and shows the classes that take the most room
     #[arg(short = 'a', long, default_value = "getInstances")]
     pub action: Action,
     /// The class whose instances to find, with those of its subtypes
@@ -61,6 +62,9 @@ pub struct Vmtool {
     /// The thread to interrupt
     #[arg(short = 't', long = "threadId", value_name = "ID", required_if_eq("action", "interruptThread"))]
     pub thread: Option<i64>,
+    /// With heapAnalyze: how many of the largest classes to show
+    #[arg(long = "classNum", value_name = "N", default_value_t = 20)]
+    pub class_count: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -69,4 +73,22 @@ pub enum Action {
     GetInstances,
     ForceGc,
     InterruptThread,
+    HeapAnalyze,
+}
+
+/// The reachable objects, and the classes that take the most room.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Histogram {
+    pub instances: u64,
+    pub bytes: u64,
+    pub classes: Vec<ClassShare>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClassShare {
+    pub class_name: String,
+    pub instances: u64,
+    /// Of the instances themselves, not of what they refer to.
+    pub bytes: u64,
 }

@@ -117,7 +117,8 @@ fn branches(text: &mut Text, nodes: &[TraceNode], indent: &str, whole: f64) {
 }
 
 pub fn period(text: &mut Text, period: &Period) {
-    let time = clock(period.epoch_millis);
+    let cut = period.cut_short_after.map(|length| format!(" (last {})", millis(length as f64)));
+    let time = clock(period.epoch_millis) + &cut.unwrap_or_default();
     if period.methods.is_empty() {
         return text.line(format_args!("{time} no calls"));
     }

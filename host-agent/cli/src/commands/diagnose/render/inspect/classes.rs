@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sandweft_model::control::inspect::classes::{ClassFacts, LoaderFacts, LoaderView, MethodFacts};
+use sandweft_model::control::inspect::classes::{ClassFacts, LoaderFacts, LoaderView, MethodFacts, Origin};
 
 use super::Text;
 
@@ -33,6 +33,20 @@ pub fn class(text: &mut Text, class: &ClassFacts) {
 pub fn method(text: &mut Text, method: &MethodFacts) {
     text.line(format_args!("{} {}{}", method.class_name, method.name, method.descriptor));
     method.declaration.iter().for_each(|declaration| text.line(format_args!("  {declaration}")));
+}
+
+pub fn origins(text: &mut Text, origins: &[Origin]) {
+    if origins.iter().any(|origin| !origin.classes.is_empty()) {
+        let rows = origins.iter().flat_map(|origin| {
+            origin.classes.iter().map(move |class| [&origin.loader_hash, class, &origin.url])
+        });
+        return text.table(["LOADER", "CLASS", "URL"], rows);
+    }
+    let rows = origins.iter().map(|origin| {
+        let count = if origin.class_count == 0 { "unused".into() } else { origin.class_count.to_string() };
+        [origin.loader_hash.clone(), count, origin.url.clone()]
+    });
+    text.table(["LOADER", "CLASSES", "URL"], rows);
 }
 
 pub fn loaders(text: &mut Text, loaders: &[LoaderFacts], view: LoaderView) {

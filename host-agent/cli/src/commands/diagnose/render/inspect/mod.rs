@@ -7,7 +7,7 @@ use sandweft_model::control::inspect::Finding;
 use sandweft_model::control::inspect::machine::Memory;
 
 use super::Text;
-use crate::terminal::bytes;
+use crate::terminal::{bytes, grouped};
 
 pub fn render(text: &mut Text, finding: &Finding) {
     match finding {
@@ -38,6 +38,15 @@ pub fn render(text: &mut Text, finding: &Finding) {
         Finding::Classloader { loaders, view } => classes::loaders(text, loaders, *view),
         Finding::Urls { urls: lines } | Finding::Dump { files: lines } => {
             lines.iter().for_each(|line| text.line(line))
+        }
+        Finding::Origins { origins } => classes::origins(text, origins),
+        Finding::Histogram(histogram) => {
+            let rows = histogram
+                .classes
+                .iter()
+                .map(|class| [bytes(class.bytes as f64), grouped(class.instances), class.class_name.clone()]);
+            let all = [bytes(histogram.bytes as f64), grouped(histogram.instances), "all classes".into()];
+            text.table(["BYTES", "INSTANCES", "CLASS"], rows.chain([all]));
         }
         Finding::Bytecode { classes } => classes.iter().for_each(|bytecode| text.line(&bytecode.class.name)),
         Finding::Jad { class, source, source_only } => {

@@ -1,9 +1,11 @@
 //! `tt`
 
+mod reading;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use sandweft_collect::capture::{Value, snapshot};
 use sandweft_collect::intercept::{Call, Listener};
@@ -15,7 +17,9 @@ use sandweft_model::expression::Uses;
 use sandweft_pipeline::MethodName;
 use serde_json::json;
 
+use self::reading::Reading;
 use crate::Session;
+use crate::escort::escorted;
 use crate::following::{Follower, Outlet, Selection, follow};
 
 /// As in Arthas.
@@ -80,8 +84,13 @@ pub fn run(session: &mut Session, env: &mut Env, tt: TimeTunnel) -> Result<()> {
         if tt.delete {
             return session.notice(format!("record {index} is deleted"));
         }
-        let value = Some(serde_json::from_str(&record.values)?);
-        session.send(Reply::Tt(Recorded { index, call: record.call.clone(), value }))
+        escorted(session, env, |session, env| {
+            let value = match tt.watch {
+                Some(shown) => Reading::new(session.vm, shown).value(env, &record)?,
+                None => serde_json::from_str(&record.values)?,
+            };
+            session.send(Reply::Tt(Recorded { index, call: record.call.clone(), value: Some(value) }))
+        })
     } else if tt.delete_all {
         let deleted = {
             let mut recordings = recordings.lock();
@@ -90,22 +99,47 @@ pub fn run(session: &mut Session, env: &mut Env, tt: TimeTunnel) -> Result<()> {
         };
         session.notice(format!("records deleted: {}", deleted.len()))
     } else {
-        let (records, evicted) = {
-            let recordings = recordings.lock();
-            (recordings.records.clone(), recordings.evicted)
+        escorted(session, env, |session, env| list(session, env, tt))
+    }
+}
+
+fn list(session: &mut Session, env: &mut Env, tt: TimeTunnel) -> Result<()> {
+    let (records, evicted) = {
+        let recordings = session.diagnosis.recordings.lock();
+        (recordings.records.clone(), recordings.evicted)
+    };
+    let [search, shown] = [tt.search, tt.watch].map(|typed| Some(Reading::new(session.vm, typed?)));
+    let (mut listed, mut failures) = (0, Vec::new());
+    for record in &records {
+        session.job.check()?;
+        let mut read = || match search.as_ref().map_or(Ok(true), |search| search.holds(env, record))? {
+            true => shown.as_ref().map(|shown| shown.value(env, record)).transpose().map(Some),
+            false => Ok(None),
         };
-        for record in &records {
-            session.send(Reply::Tt(Recorded {
-                index: record.index,
-                call: record.call.clone(),
-                value: None,
-            }))?;
+        match read() {
+            Ok(Some(value)) => {
+                listed += 1;
+                session.send(Reply::Tt(Recorded {
+                    index: record.index,
+                    call: record.call.clone(),
+                    value,
+                }))?;
+            }
+            Ok(None) => {}
+            Err(failure) => failures.push((record.index, failure)),
         }
-        match (records.len(), evicted) {
-            (0, _) => session.notice("there are no records; `tt -t CLASS METHOD` makes some"),
-            (_, 0) => Ok(()),
-            _ => session.notice(format!("older records that made room for these: {evicted}")),
-        }
+    }
+    if let Some((index, failure)) = failures.first() {
+        let message =
+            format!("records on which the expression fails: {}; for {index}: {failure}", failures.len());
+        ensure!(failures.len() < records.len(), message);
+        session.notice(message)?;
+    }
+    match (records.len(), listed, evicted) {
+        (0, ..) => session.notice("there are no records; `tt -t CLASS METHOD` makes some"),
+        (count, 0, _) => session.notice(format!("no record matches, of {count}")),
+        (.., 0) => Ok(()),
+        _ => session.notice(format!("older records that made room for these: {evicted}")),
     }
 }
 
