@@ -30,6 +30,14 @@ const SHAPES: &[&str] = &[
     "-Dspring.application.json={\"db\":{\"password\":\"@@\",\"user\":\"ann\"}}",
     "com.shop.Main --api-key @@ --verbose",
     "X-Api-Key: @@",
+    "/password:@@",
+    "-password:@@",
+    "pass:@@",
+    "--user=ann:@@",
+    "-Dproxy.login=ann@shop.example:@@",
+    "curl --proxy-user ann:@@ --verbose",
+    "-Dhook=https://hooks.slack.com/services/@@",
+    "-Dextra=Bearer @@",
 ];
 
 #[test]
@@ -52,6 +60,8 @@ fn awkward_secrets_go_whole() {
         ("https://ann:p@ss@example.com/", "https://ann:***@example.com/"),
         ("https://ghp_abc@example.com/repo", "https://***@example.com/repo"),
         (r"a.so=token=ab\,c=d,tag=x", "a.so=token=***,tag=x"),
+        ("ann:hunter2@db:5432/shop", "ann:***@db:5432/shop"),
+        ("-Dcaller=eyJhbGciOiJIUzI1NiJ9.e30.c2ln,b=c", "-Dcaller=***,b=c"),
         (r#"x password="a\" b" y"#, r#"x password="***" y"#),
     ];
     for (text, redacted) in cases {
@@ -69,12 +79,42 @@ fn a_flag_hides_the_argument_after_it() {
 }
 
 #[test]
+fn neighbours_and_shapes_give_secrets_away() {
+    let words = |line: &str| line.split(' ').map(String::from).collect::<Vec<_>>();
+    for shape in [
+        "Main --user ann:@@ -v",
+        "Main -u ann:@@",
+        "Main /password @@",
+        "Main password @@ port 1",
+        "BeeLine -u jdbc:hive2://db:10000 -n ann -p @@",
+        "Dump -uann -p@@ -port 1 -P 3306",
+    ] {
+        assert_eq!(
+            redact_arguments(&words(&shape.replace("@@", "hunter2"))),
+            words(&shape.replace("@@", "***"))
+        );
+    }
+    let keys = words("Main wJalrXUtnFEMI/K7MDENG/bPxRfiCYq8Zk2LvKEY 0123456789abcdef0123456789abcdef");
+    assert_eq!(redact_arguments(&keys), words("Main *** ***"));
+    let plain = words(
+        "java -p mods -cp secrets:/opt/a.jar MyHttpServerMainForJava8 /data/Q3/SalesByRegion2026/Part7 \
+         application_1700000000000_0042 app-20270102101500-0003 dc388909-11fc-4919-a2ca-824f0ff5a0c4 \
+         --driver-url spark://CoarseGrainedScheduler@driver:7078",
+    );
+    let changed = redact_arguments(&plain).into_iter().filter(|word| !plain.contains(word));
+    assert!(changed.eq(["spark://***@driver:7078"]));
+}
+
+#[test]
 fn ordinary_arguments_are_untouched() {
     for text in [
         "-Xmx1g",
         "/opt/secrets:/opt/lib/token.jar:/opt/a.jar",
         "-Dkey.serializer=a.StringSerializer",
         "-Dmonkey=1",
+        "-Duser.dir=C:/a",
+        "-Duser=ann,db=host:5432",
+        "-Xlog:gc:file=gc.log",
         "-Dbypass=true",
         "https://example.com:8443/users/a@b?page=2",
         "durationProfiling=shop.Password.check,tag=a",
@@ -102,6 +142,8 @@ fn redacting_any_text_only_replaces_parts_of_it() {
         "é",
         "a",
         "oracle:thin",
+        "user",
+        "Bearer ",
         "1",
     ];
     let mut random = fastrand::Rng::with_seed(5);

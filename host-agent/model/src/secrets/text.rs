@@ -1,104 +1,44 @@
-//! Takes secrets out of command lines and messages. When in doubt it hides too much rather than too little.
+//! Finds the secrets inside one argument or message.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// What stands in for a secret.
-pub const MASK: &str = "***";
+use super::MASK;
+use super::names::{is_key_byte, is_login_flag, is_login_key, is_secret_flag, is_secret_key};
 
-/// A key that holds one of these anywhere, once its punctuation is gone, names a secret.
-const SECRET_PARTS: &[&str] = &[
-    "accesskey",
-    "accountkey",
-    "apikey",
-    "authorization",
-    "azuresas",
-    "connectionstring",
-    "credential",
-    "jaasconfig",
-    "keypass",
-    "passcode",
-    "passphrase",
-    "passwd",
-    "password",
-    "privatekey",
-    "secret",
-    "storepass",
-    "token",
-    "userinfo",
-    "webhook",
+/// How the tokens of well-known issuers start: JWTs, GitHub, GitLab, Slack, Stripe, Google, Vault, Databricks.
+const TOKEN_STARTS: &[&str] = &[
+    "eyJ",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "sk_live_",
+    "AIza",
+    "hvs.",
+    "dapi",
 ];
+const MIN_TOKEN_BYTES: usize = 24;
 
-/// These are too short or common to look for inside other words, so they count only as a key's last word.
-const SECRET_ENDINGS: &[&str] = &[
-    "auth",
-    "bearer",
-    "cookie",
-    "creds",
-    "dsn",
-    "header",
-    "headers",
-    "jwt",
-    "pin",
-    "psk",
-    "pw",
-    "sas",
-    "sig",
-    "signature",
-];
-
-/// These also count at the end of a last word, as in `dbpass`, unless that is an ordinary word.
-const SECRET_SUFFIXES: &[&str] = &["key", "pass", "pwd"];
-const ORDINARY_WORDS: &[&str] = &["bypass", "compass", "hotkey", "monkey", "turkey"];
+/// All that follows one of these, up to a space, is secret.
+const TOKEN_LEADS: &[&str] =
+    &["Bearer ", "hooks.slack.com/services/", "discord.com/api/webhooks/", ".webhook.office.com/"];
 
 /// How far past a URL's scheme a password that holds `/` is looked for.
 const MAX_ODD_USER_INFO: usize = 256;
-
-/// Whether the value of an option, property, variable or URL parameter with this name is a secret.
-pub fn is_secret_key(key: &str) -> bool {
-    let key = key.strip_prefix("-D").unwrap_or(key);
-    let letters: String =
-        key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    let word = last_word(key).to_ascii_lowercase();
-    SECRET_PARTS.iter().any(|part| letters.contains(part))
-        || SECRET_ENDINGS.contains(&&*word)
-        || SECRET_SUFFIXES.iter().any(|suffix| word.ends_with(suffix)) && !ORDINARY_WORDS.contains(&&*word)
-}
-
-/// The last word of `a.b_c`, `a-b` or `camelCase`.
-fn last_word(key: &str) -> &str {
-    let word = key.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or(key);
-    let hump = word
-        .as_bytes()
-        .windows(2)
-        .rposition(|pair| !pair[0].is_ascii_uppercase() && pair[1].is_ascii_uppercase());
-    &word[hump.map_or(0, |before| before + 1)..]
-}
-
-/// Redacts a command line, in which a secret may be the argument after its flag.
-pub fn redact_arguments(arguments: &[String]) -> Vec<String> {
-    let mut previous = "";
-    let redact = |argument: &'_ String, previous: &str| {
-        if is_secret_flag(previous) && !argument.starts_with("--") {
-            MASK.to_owned()
-        } else {
-            redact_argument(argument).into_owned()
-        }
-    };
-    arguments.iter().map(|argument| redact(argument, std::mem::replace(&mut previous, argument))).collect()
-}
-
-fn is_secret_flag(word: &str) -> bool {
-    let takes_no_value = word.starts_with("-D") || word.starts_with("-X");
-    word.starts_with('-') && !takes_no_value && word.bytes().all(is_key_byte) && is_secret_key(word)
-}
 
 /// Redacts one argument, and whatever is nested in it: option strings, URLs, JAAS text, JSON and other flags.
 pub fn redact_argument(text: &str) -> Cow<'_, str> {
     let mut redacted = String::new();
     let (mut copied, mut at) = (0, 0);
     while at < text.len() {
-        match secret_after(text, copied, at).filter(|secret| !secret.is_empty()) {
+        match secret_after(text, copied, at)
+            .or_else(|| token_at(text, at))
+            .filter(|secret| !secret.is_empty())
+        {
             Some(secret) => {
                 redacted.push_str(&text[copied..secret.start]);
                 redacted.push_str(MASK);
@@ -108,10 +48,6 @@ pub fn redact_argument(text: &str) -> Cow<'_, str> {
         }
     }
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(redacted + &text[copied..]) }
-}
-
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-')
 }
 
 /// The secret that the byte at `at` introduces, if it does. Nothing before `floor` is looked at.
@@ -124,31 +60,67 @@ fn secret_after(text: &str, floor: usize, at: usize) -> Option<Range<usize>> {
     if sign == b':' && after.starts_with("//") {
         return user_info(text, at + 3);
     }
+    if sign == b':'
+        && let Some(password) = bare_user_info(text, floor, at)
+    {
+        return Some(password);
+    }
     if sign == b':' && ["oracle:thin", "oracle:oci", "oracle:oci8"].iter().any(|url| before.ends_with(url)) {
         return oracle_password(text, at + 1);
     }
     let padded = if sign == b' ' { before } else { before.trim_end_matches([' ', '"', '\'', '\\', ']']) };
     let key = &padded[padded.len() - padded.bytes().rev().take_while(|&byte| is_key_byte(byte)).count()..];
+    let key_start = floor + padded.len() - key.len();
+    let start = text.len() - after.trim_start_matches(' ').len();
     let names_secret = match sign {
         b' ' => is_secret_flag(key) && !after.starts_with("--") && !after.starts_with('='),
-        // A bare colon also separates the entries of a class path.
         b':' => {
-            (after.starts_with(' ')
-                || padded.len() < before.len()
-                || key.eq_ignore_ascii_case("authorization"))
-                && is_secret_key(key)
+            // A bare colon also separates the entries of a class path, so its key must start the word.
+            let starts_word =
+                matches!(&text.as_bytes()[..key_start], [] | [b'/'] | [.., b' '] | [.., b' ', b'/'])
+                    && !after.starts_with(['/', '.']);
+            let is_pair = after.starts_with(' ') || padded.len() < before.len();
+            (starts_word || is_pair || key.eq_ignore_ascii_case("authorization")) && is_secret_key(key)
         }
         _ => is_secret_key(key),
     };
     if !names_secret {
+        let names_login = if sign == b' ' { is_login_flag(key) } else { sign == b'=' && is_login_key(key) };
+        return names_login.then(|| login_password(text, key_start, start)).flatten();
+    }
+    Some(value(text, key_start, start, sign))
+}
+
+/// The value that is at `start`, of the key at `key_start`.
+fn value(text: &str, key_start: usize, start: usize, sign: u8) -> Range<usize> {
+    let Some(&opener) = text.as_bytes()[..key_start].last() else { return start..text.len() };
+    quoted(text, start).unwrap_or_else(|| start..start + bare_length(&text[start..], opener, sign))
+}
+
+/// The password of a value at `start` that reads `user:password`.
+fn login_password(text: &str, key_start: usize, start: usize) -> Option<Range<usize>> {
+    let name = text[start..].bytes().take_while(|&byte| is_key_byte(byte) || b"@+\\\"'".contains(&byte));
+    let colon = start + name.count();
+    let has_password = text[colon..].starts_with(':') && !text[colon..].starts_with("://");
+    has_password.then(|| colon + 1..value(text, key_start, start, b'=').end)
+}
+
+/// A token that its own first bytes, or those at `at`, give away.
+fn token_at(text: &str, at: usize) -> Option<Range<usize>> {
+    let (before, rest) = text.split_at_checked(at)?;
+    if let Some(lead) = TOKEN_LEADS.iter().find(|lead| rest.starts_with(**lead)) {
+        return Some(
+            at + lead.len()..rest[lead.len()..].find(' ').map_or(text.len(), |end| at + lead.len() + end),
+        );
+    }
+    if before.bytes().last().is_some_and(is_key_byte)
+        || !TOKEN_STARTS.iter().any(|start| rest.starts_with(start))
+    {
         return None;
     }
-    let key_start = floor + padded.len() - key.len();
-    let start = text.len() - after.trim_start_matches(' ').len();
-    let Some(&opener) = text.as_bytes()[..key_start].last() else {
-        return Some(start..text.len());
-    };
-    Some(quoted(text, start).unwrap_or_else(|| start..start + bare_length(&text[start..], opener, sign)))
+    let token = &rest[..rest.bytes().take_while(|&byte| is_key_byte(byte)).count()];
+    (token.len() >= MIN_TOKEN_BYTES && token.contains(|c: char| c.is_ascii_digit()))
+        .then_some(at..at + token.len())
 }
 
 /// The inside of the quotes or braces that open at `start`.
@@ -207,6 +179,18 @@ fn user_info(text: &str, start: usize) -> Option<Range<usize>> {
         .split_once([';', '?', ','])
         .is_some_and(|(port, pairs)| secret > 0 && port.parse::<u16>().is_ok() && pairs.contains('='));
     (!is_port_then_pairs).then_some(start + secret..start + end)
+}
+
+/// The password of `user:password@host` with no scheme before it, whose colon is at `colon`.
+fn bare_user_info(text: &str, floor: usize, colon: usize) -> Option<Range<usize>> {
+    let before = text[floor..colon].trim_end_matches(|c: char| c.is_ascii() && is_key_byte(c as u8));
+    if floor + before.len() == colon
+        || !matches!(text[..floor + before.len()].bytes().last(), None | Some(b' ' | b'='))
+    {
+        return None;
+    }
+    let word = text[colon + 1..].split([' ', ':', '/', '=']).next()?;
+    word.rfind('@').map(|end| colon + 1..colon + 1 + end)
 }
 
 /// The password of `user/password@host`.
