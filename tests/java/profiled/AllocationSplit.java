@@ -3,7 +3,7 @@ package profiled;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 
-/** Allocates tiny, middling and huge objects in three methods, and prints the bytes of each. */
+/** Allocates objects of four sizes, each in a method of its own, and prints the bytes of each. */
 public final class AllocationSplit {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static volatile Object sink;
@@ -21,6 +21,10 @@ public final class AllocationSplit {
         for (int i = 0; i < 200_000; i++) sink = new byte[1000];
     }
 
+    private static void large() {
+        for (int i = 0; i < 8_000; i++) sink = new int[6_000];
+    }
+
     private static void huge() {
         for (int i = 0; i < 50; i++) sink = new long[250_000];
     }
@@ -36,6 +40,7 @@ public final class AllocationSplit {
     public static void main(String[] args) {
         measure("tiny", AllocationSplit::tiny);
         measure("middling", AllocationSplit::middling);
+        measure("large", AllocationSplit::large);
         measure("huge", AllocationSplit::huge);
     }
 }

@@ -16,13 +16,18 @@ fn weight(records: &[Value], wanted: impl Fn(&Value) -> bool) -> f64 {
 
 /// Each part's share must be within three points of the one that the program printed, and the total within a tenth.
 #[track_caller]
-fn assert_split(run: &Output, records: &[Value], parts: [&str; 3], is_in: impl Fn(&Value, &str) -> bool) {
+fn assert_split<const N: usize>(
+    run: &Output,
+    records: &[Value],
+    parts: [&str; N],
+    is_in: impl Fn(&Value, &str) -> bool,
+) {
     let truth = parts.map(|part| run.result(part));
     let found = parts.map(|part| weight(records, |record| is_in(record, part)));
     let (true_total, total) = (truth.iter().sum::<f64>(), found.iter().sum::<f64>());
     let is_close = |index: usize| (truth[index] / true_total - found[index] / total).abs() <= 0.03;
     assert!(
-        (0..3).all(is_close) && (total / true_total - 1.0).abs() <= 0.1,
+        (0..N).all(is_close) && (total / true_total - 1.0).abs() <= 0.1,
         "{parts:?}: {found:?}, not {truth:?}"
     );
 }
@@ -55,10 +60,11 @@ fn allocated_bytes_are_split_truly_whatever_the_size_of_the_objects() {
         let program = Java::new("profiled.AllocationSplit").on(jdk).options(["-Xmx64m", "-XX:+UseSerialGC"]);
         let run = program.profile("allocInterval=32kb").run();
         let records = run.records().all(ALLOCATION);
-        assert_split(&run, &records, ["tiny", "middling", "huge"], |record, part| {
+        assert_split(&run, &records, ["tiny", "middling", "large", "huge"], |record, part| {
             let class = match part {
                 "tiny" => "profiled.AllocationSplit$Point",
                 "middling" => "byte[]",
+                "large" => "int[]",
                 _ => "long[]",
             };
             record["className"] == class && has_frame(record, &format!("profiled.AllocationSplit.{part}"))

@@ -1,5 +1,6 @@
 //! Samples for which a thread takes its own stack: allocations and waits for locks.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crossbeam::queue::SegQueue;
@@ -20,6 +21,11 @@ static WAITING_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// By kind.
 static DROPPED: [AtomicU64; SampleKind::ALL.len()] = [const { AtomicU64::new(0) }; _];
 static MEAN_BYTES: AtomicU32 = AtomicU32::new(1);
+
+thread_local! {
+    /// The size of the object that this thread sampled last, on JDK 11.
+    static LAST_SAMPLED_BYTES: Cell<f64> = const { Cell::new(0.0) };
+}
 
 struct Traced {
     kind: SampleKind,
@@ -51,8 +57,16 @@ pub fn start_allocations(events: &Events, mean_bytes: u32) -> Result<()> {
 
 /// The JVM samples at random distances with the given mean, so a larger object is likelier to be hit.
 pub fn allocated(events: &Events, env: &mut Env, thread: &JObject, class: &JClass, bytes: u64) {
-    let bytes = bytes as f64;
-    let probability = -(-bytes / f64::from(MEAN_BYTES.load(Relaxed))).exp_m1();
+    let (bytes, mean) = (bytes as f64, f64::from(MEAN_BYTES.load(Relaxed)));
+    let mut objects = -1.0 / (-bytes / mean).exp_m1();
+    if events.vm.release() == FIRST_WITH_HEAP_SAMPLING {
+        // This release shortens each distance by the object sampled last, unless it is shorter than that already.
+        // So the objects within that many bytes are hit too often, and each hit stands for fewer.
+        let last = LAST_SAMPLED_BYTES.replace(bytes);
+        let (within, longer) = ((last / bytes).ceil(), (-last / mean).exp());
+        objects = objects * (1.0 + longer - (-within * bytes / mean).exp()) - within * longer;
+    }
+    let probability = 1.0 / objects;
     let event =
         Event { kind: SampleKind::Allocation, amount: Amount::sampled(bytes, probability), hook_frames: 0 };
     record(events, env, thread, class, event);
