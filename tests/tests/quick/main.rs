@@ -17,6 +17,7 @@ mod identity;
 mod inspect;
 mod loading;
 mod matching;
+mod old_records;
 mod output;
 mod plugins;
 mod probes;
