@@ -2,17 +2,22 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::net::{Address, Link};
-use crate::{Failure, Result};
+use crate::{Failure, Result, clock};
 
 /// The limit on a response's status line and headers.
 const MAX_HEAD_BYTES: u64 = 64 * 1024;
 /// The limit on a response's body.
 pub const MAX_BODY_BYTES: u64 = 4 * 1024 * 1024;
+/// The longest `Retry-After` that is obeyed in full.
+const MAX_PAUSE_SECONDS: u64 = 300;
+/// A request may have each of these only once.
+const SINGLE_HEADERS: [&str; 3] = ["authorization", "host", "user-agent"];
 
 /// Percent-encodes a value for a path or query.
 pub fn encode(value: &str) -> impl fmt::Display {
@@ -20,12 +25,15 @@ pub fn encode(value: &str) -> impl fmt::Display {
     utf8_percent_encode(value, RESERVED)
 }
 
-/// Talks to one server, and keeps the connection between requests.
+/// Talks to one server, and keeps the connection between requests. After a 429 or 503 with `Retry-After` in
+/// seconds, requests fail for that long without being sent.
 pub struct Client {
     link: Link,
-    /// Header lines that every request has.
-    headers: String,
+    /// What every request has.
+    headers: Vec<(String, String)>,
     path: String,
+    /// On the monotonic clock.
+    paused_until: Duration,
 }
 
 impl Client {
@@ -41,8 +49,9 @@ impl Client {
         host.port.take_if(|port| *port == if tls { 443 } else { 80 });
         let client = Self {
             link: Link::new(&url.host, port, tls),
-            headers: format!("Host: {host}\r\nUser-Agent: sandweft\r\n"),
+            headers: vec![("Host".into(), host.to_string()), ("User-Agent".into(), "sandweft".into())],
             path: url.path.clone(),
+            paused_until: Duration::ZERO,
         };
         match &url.credentials {
             Some((user, password)) => client.with_basic_auth(user, password),
@@ -50,7 +59,7 @@ impl Client {
         }
     }
 
-    /// Adds a header to every request.
+    /// Adds a header to every request. `Authorization`, `Host` and `User-Agent` replace an earlier one.
     pub fn with_header(mut self, name: &str, value: &str) -> Result<Self> {
         let value = value.trim();
         let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
@@ -59,7 +68,10 @@ impl Client {
                 "a header needs a plain word as its name, and a value of one line",
             ));
         }
-        let _ = write!(self.headers, "{name}: {value}\r\n");
+        if SINGLE_HEADERS.iter().any(|single| name.eq_ignore_ascii_case(single)) {
+            self.headers.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
+        }
+        self.headers.push((name.to_owned(), value.to_owned()));
         Ok(self)
     }
 
@@ -92,23 +104,55 @@ impl Client {
         {
             return Err(Failure::permanent("a request's path must be percent-encoded; see http::encode"));
         }
-        let base = if suffix.starts_with('/') { self.path.trim_end_matches('/') } else { &self.path };
-        let target = format!("{base}{suffix}");
-        let mut head = format!("{method} /{} HTTP/1.1\r\n{}", target.trim_start_matches('/'), self.headers);
+        let server = self.link.to_string();
+        if clock::monotonic() < self.paused_until {
+            return Err(Failure::retry(format_args!("{server} is busy, and has asked for a pause")));
+        }
+        let mut head = format!("{method} /{} HTTP/1.1\r\n", self.target(suffix).trim_start_matches('/'));
+        for (name, value) in &self.headers {
+            let _ = write!(head, "{name}: {value}\r\n");
+        }
         if content.is_some() {
-            let _ = write!(head, "Content-Type: {content_type}\r\nContent-Length: {}\r\n", body.len());
+            let _ = write!(head, "Content-Type: {content_type}\r\n");
+        }
+        if content.is_some() || matches!(method, "POST" | "PUT" | "PATCH") {
+            let _ = write!(head, "Content-Length: {}\r\n", body.len());
         }
         head.push_str("\r\n");
 
-        let server = self.link.to_string();
         let response = self.link.exchange(|connection, _| {
-            connection.write_all(&[head.as_bytes(), body].concat())?;
-            Response::read(&mut BufReader::new(connection), method == "HEAD", server)
+            let sent = connection.write_all(&[head.as_bytes(), body].concat());
+            let Err(error) = sent else {
+                return Response::read(&mut BufReader::new(connection), method == "HEAD", server);
+            };
+            // A server may refuse a body before it has all come, and close.
+            connection.set_timeout(Duration::ZERO);
+            let early = Response::read(&mut BufReader::new(connection), false, server);
+            let mut refusal = early.ok().filter(|response| response.status >= 400).ok_or(error)?;
+            refusal.headers.push(("Connection".into(), "close".into()));
+            Ok(refusal)
         })?;
-        if response.header("connection").is_some_and(|value| value.eq_ignore_ascii_case("close")) {
+        if response.closes() {
             self.link.disconnect();
         }
+        if let (429 | 503, Some(Ok(seconds))) =
+            (response.status, response.header("retry-after").map(str::parse))
+        {
+            self.paused_until = clock::monotonic() + Duration::from_secs(MAX_PAUSE_SECONDS.min(seconds));
+        }
         Ok(response)
+    }
+
+    /// A suffix that is a path goes before the URL's own query.
+    fn target(&self, suffix: &str) -> String {
+        match self.path.split_once('?') {
+            _ if !suffix.starts_with('/') => format!("{}{suffix}", self.path),
+            None => format!("{}{suffix}", self.path.trim_end_matches('/')),
+            Some((path, query)) => {
+                let separator = if suffix.contains('?') { '&' } else { '?' };
+                format!("{}{suffix}{separator}{query}", path.trim_end_matches('/'))
+            }
+        }
     }
 }
 
@@ -143,6 +187,11 @@ impl Response {
         let separator = if detail.is_empty() { "" } else { ": " };
         let message = format!("{} answered HTTP {}{separator}{detail}", self.server, self.status);
         Err(Failure { message, retry: !matches!(self.status, 400 | 413 | 422), delivered: 0 })
+    }
+
+    fn closes(&self) -> bool {
+        let lists = self.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("connection"));
+        lists.flat_map(|(_, list)| list.split(',')).any(|option| option.trim().eq_ignore_ascii_case("close"))
     }
 
     fn read(input: &mut impl BufRead, head_only: bool, server: String) -> io::Result<Self> {
@@ -277,6 +326,25 @@ mod tests {
         assert!(request.head.starts_with("POST /base/w?db=a%20b HTTP/1.1\r\n"), "{}", request.head);
         assert!(request.head.contains("Authorization: Basic bWU6cHc=\r\n"));
         assert_eq!(request.body, b"x");
+    }
+
+    #[test]
+    fn a_busy_server_is_left_alone_for_as_long_as_it_asks() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://me:pw@{}/base?key=1", listener.local_addr().unwrap());
+        let server = std::thread::spawn(move || {
+            let (mut client, _) = listener.accept().unwrap();
+            client.write_all(b"HTTP/1.1 429 \r\nRetry-After: 200\r\nContent-Length: 0\r\n\r\n").unwrap();
+            io::read_to_string(client).unwrap()
+        });
+        let mut client =
+            Client::new(&url.parse().unwrap()).unwrap().with_header("authorization", "x").unwrap();
+        assert_eq!(client.get("/w?db=a").unwrap().status, 429);
+        assert!(client.get("").unwrap_err().retry);
+        drop(client);
+        let sent = server.join().unwrap();
+        assert!(sent.starts_with("GET /base/w?db=a&key=1 ") && !sent.contains("Basic"), "{sent}");
+        assert_eq!(sent.matches("GET ").count(), 1);
     }
 
     #[test]

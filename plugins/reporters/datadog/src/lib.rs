@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use records::{Reading, StackTotals};
+use records::{Reading, Totals};
 use sandweft_sdk::net::{Address, DatagramSocket};
 use sandweft_sdk::{Batch, Reporter, Result};
 
@@ -23,7 +23,7 @@ struct Datadog {
     options: Options,
     /// None after a failure, so that the name is resolved again.
     socket: Option<DatagramSocket>,
-    stacks: StackTotals,
+    totals: Totals,
 }
 
 sandweft_sdk::reporter!(Datadog, include_str!("../manifest.json"));
@@ -32,18 +32,18 @@ impl Reporter for Datadog {
     type Options = Options;
 
     fn open(options: Options) -> Result<Self> {
-        Ok(Self { options, socket: None, stacks: StackTotals::default() })
+        Ok(Self { options, socket: None, totals: Totals::default() })
     }
 
     fn report(&mut self, batch: &Batch) -> Result<()> {
         let Options { prefix, host, port } = &self.options;
         let open = || DatagramSocket::open(&host.host, host.port.unwrap_or(*port));
         let socket = self.socket.take().map_or_else(open, Ok)?;
-        let (readings, stacks) = self.stacks.read(batch)?;
+        let (readings, totals) = self.totals.read(batch)?;
         for datagram in datagrams(lines(prefix, batch.record_type(), &readings)) {
             socket.send(datagram.as_bytes())?;
         }
-        (self.socket, self.stacks) = (Some(socket), stacks);
+        (self.socket, self.totals) = (Some(socket), totals);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use records::{Number, Reading, StackTotals};
+use records::{Number, Reading, Totals};
 use sandweft_sdk::net::{Address, Link};
 use sandweft_sdk::options::CommaList;
 use sandweft_sdk::{Batch, Reporter, Result};
@@ -32,7 +32,7 @@ struct Graphite {
     link: Link,
     prefix: String,
     wanted: Vec<String>,
-    stacks: StackTotals,
+    totals: Totals,
 }
 
 sandweft_sdk::reporter!(Graphite, include_str!("../manifest.json"));
@@ -45,17 +45,17 @@ impl Reporter for Graphite {
             link: Link::new(&host.host, host.port.unwrap_or(port), false),
             prefix: dotted(prefix.trim().trim_matches('.').split('.')),
             wanted: wanted.0,
-            stacks: StackTotals::default(),
+            totals: Totals::default(),
         })
     }
 
     fn report(&mut self, batch: &Batch) -> Result<()> {
-        let (readings, stacks) = self.stacks.read(batch)?;
+        let (readings, totals) = self.totals.read(batch)?;
         let lines = self.lines(batch.record_type(), &readings);
         if !lines.is_empty() {
             self.link.exchange(|connection, _| connection.write_all(lines.as_bytes()))?;
         }
-        self.stacks = stacks;
+        self.totals = totals;
         Ok(())
     }
 }

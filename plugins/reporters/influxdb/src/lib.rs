@@ -34,6 +34,7 @@ struct Options {
 struct InfluxDb {
     client: Client,
     write_path: String,
+    is_second_api: bool,
     /// How many points of each type were delivered. A point with the time of another would replace it,
     /// so this count fills the digits below the millisecond; a batch sent again gets the same times.
     delivered: BTreeMap<String, u64>,
@@ -67,7 +68,7 @@ impl Reporter for InfluxDb {
                 format!("/write?db={database}&rp={policy}&precision=n&consistency=all")
             }
         };
-        Ok(Self { client, write_path, delivered: BTreeMap::new() })
+        Ok(Self { client, write_path, is_second_api: options.bucket.is_some(), delivered: BTreeMap::new() })
     }
 
     fn report(&mut self, batch: &Batch) -> Result<()> {
@@ -75,12 +76,8 @@ impl Reporter for InfluxDb {
         let mut body = String::new();
         for (json, sequence) in batch.lines().zip(*delivered..) {
             let record = Record::parse(json)?;
-            line::write(
-                &mut body,
-                batch.record_type(),
-                &record,
-                record.time() * 1_000_000 + sequence % 1_000_000,
-            );
+            let nanos = record.time() * 1_000_000 + sequence % 1_000_000;
+            line::write(&mut body, batch.record_type(), &record, nanos, self.is_second_api);
         }
         let result =
             self.client.post(&self.write_path, "text/plain; charset=utf-8", body.as_bytes())?.success();

@@ -65,18 +65,21 @@ impl Reporter for Otlp {
 
 impl Otlp {
     fn send(&mut self, request: &messages::Request) -> Result<()> {
-        let response = self.client.post("", "application/x-protobuf", &request.encode_to_vec())?;
+        let mut response = self.client.post("", "application/x-protobuf", &request.encode_to_vec())?;
+        if response.status >= 400
+            && let Ok(status) = messages::Status::decode(&response.body[..])
+        {
+            response.body = status.message.into();
+        }
         // The protocol allows a retry after these only.
         let retry = matches!(response.status, 429 | 502 | 503 | 504);
         let response = response.success().map_err(|failure| Failure { retry, ..failure })?;
         let partial =
             messages::Response::decode(&response.body[..]).ok().and_then(|response| response.partial_success);
-        if let Some(partial) = partial.filter(|partial| partial.rejected_data_points > 0) {
-            log::warn!(
-                "the collector rejected {} points: {}",
-                partial.rejected_data_points,
-                partial.error_message
-            );
+        match partial.map(|partial| (partial.rejected_data_points, partial.error_message)) {
+            Some((points @ 1.., reason)) => log::warn!("the collector rejected {points} points: {reason}"),
+            Some((_, warning)) if !warning.is_empty() => log::warn!("the collector warns: {warning}"),
+            _ => {}
         }
         Ok(())
     }

@@ -173,3 +173,10 @@ pub struct PartialSuccess {
     #[prost(string, tag = "2")]
     pub error_message: String,
 }
+
+/// The body of a refusal.
+#[derive(Message)]
+pub struct Status {
+    #[prost(string, tag = "2")]
+    pub message: String,
+}

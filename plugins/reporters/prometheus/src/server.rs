@@ -90,6 +90,7 @@ impl Client {
         self.connection.set_timeout(PATIENCE);
         let mut out = BufWriter::with_capacity(64 * 1024, &mut self.connection);
         write!(out, "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n", length.0)?;
+        write!(out, "Allow: GET, HEAD\r\n")?;
         write!(out, "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n\r\n")?;
         if request.method != Some("HEAD") {
             write_body(&mut out)?;

@@ -127,8 +127,15 @@ impl Pyroscope {
         ];
         let own = own.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
         let labels = own.chain(origin.labels.iter().map(|(key, value)| (key.as_str(), value)));
+        // The server refuses a profile with a name that starts with a digit, and keeps `__` for itself.
+        let name = |key: &str| match word(key, "") {
+            name if name.starts_with(|c: char| c.is_ascii_digit()) || name.starts_with("__") => {
+                format!("label_{name}")
+            }
+            name => name,
+        };
         let labels: BTreeMap<_, _> =
-            labels.map(|(key, value)| (word(key, ""), value.replace([',', '{', '}'], "_"))).collect();
+            labels.map(|(key, value)| (name(key), value.replace([',', '{', '}'], "_"))).collect();
         let labels: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         format!("{}{{{}}}", word(service.map_or("java", String::as_str), "-./"), labels.join(","))
     }
@@ -153,14 +160,16 @@ mod tests {
         let mut pyroscope: Pyroscope = testing::open(&options).unwrap();
         let batch = Batch::new(
             "CpuSample",
-            r#"{"startEpoch":1500,"endEpoch":2500,"stacktrace":["a.B.c"],"count":1,"weight":10,"tag":"my {shop}","labels":{"a-b":"1,x=2}"}}"#,
+            r#"{"startEpoch":1500,"endEpoch":2500,"stacktrace":["a.B.c"],"count":1,"weight":10,"tag":"my {shop}","labels":{"a-b":"1,x=2}","1st":"y"}}"#,
         );
         let outcomes = [(); 3].map(|()| pyroscope.report(&batch).map_err(|failure| failure.retry));
         assert_eq!(outcomes, [Err(true), Ok(()), Ok(())]);
 
         let [refused, first, second] = [(); 3].map(|()| server.next_request());
-        let target =
-            format!("/base/ingest?name={}&from=1&until=3&format=pprof&", encode("my__shop_{a_b=1_x=2_}"));
+        let target = format!(
+            "/base/ingest?name={}&from=1&until=3&format=pprof&",
+            encode("my__shop_{a_b=1_x=2_,label_1st=y}")
+        );
         assert!(first.head.starts_with(&format!("POST {target}")), "{}", first.head);
         assert!(first.head.contains("X-Scope-OrgID: t1\r\n") && first.head.contains("Basic bWU6cHc=\r\n"));
         assert!(refused.body == first.body && first.body != second.body);

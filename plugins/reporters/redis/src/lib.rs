@@ -111,6 +111,8 @@ impl Session {
         if let Some((user, password)) = &self.credentials {
             // jvm-profiler ignored the user, so URLs in use may name one that the server does not know.
             let as_user = !user.is_empty() && call(&["AUTH", user, password])?.is_ok();
+            // As for redis-cli, a lone word before the `@` may be the password.
+            let password = if password.is_empty() { user } else { password };
             if !as_user && call(&["AUTH", password])?.is_err() {
                 // The server's own words can repeat the password.
                 return Ok(Err("it does not accept the user and password of redis.url".to_owned()));

@@ -13,7 +13,7 @@ mod wire;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sandweft_sdk::{Failure, Result, clock, log, random};
+use sandweft_sdk::{Failure, Result, clock, random};
 
 use crate::cluster::Cluster;
 use crate::codes::Code;
@@ -49,6 +49,8 @@ struct Topic {
     /// Requests go to the partitions in turn.
     turn: usize,
     calls_missing: u32,
+    /// Records that were too large, of a batch that is to be offered again.
+    left_out: usize,
 }
 
 impl Topic {
@@ -89,13 +91,15 @@ impl Producer {
             leaders_expire: Duration::ZERO,
             turn: u16::from_le_bytes(random::bytes()).into(),
             calls_missing: 0,
+            left_out: 0,
         }
     }
 
     fn send_all(&mut self, topic: &mut Topic, values: &[&str]) -> Result<()> {
         let give_up = clock::monotonic() + PATIENCE;
         // A record that is too large on its own is left out, and the others go on.
-        let (mut done, mut left_out) = (0, 0);
+        let mut left_out = std::mem::take(&mut topic.left_out).min(values.len());
+        let mut done = left_out;
         let mut max_bytes = MAX_REQUEST_BYTES;
         let failure = loop {
             if done == values.len() {
@@ -120,12 +124,12 @@ impl Producer {
             }
         };
         let Some(failure) = failure else { return Ok(()) };
-        if failure.retry && left_out > 0 {
-            // A retry can only say where to go on, so the host cannot count these.
-            log::warn!("lost {left_out} records: {}", topic.refusal(Code::TOO_LARGE));
+        if failure.retry {
+            // Only delivered records can be acknowledged. So the next offer starts too early by this many lines,
+            // which stand in for those left out until the batch's end counts them as dropped.
+            topic.left_out = left_out;
         }
-        let delivered = if failure.retry { done } else { done - left_out };
-        Err(failure.after(delivered as u32))
+        Err(failure.after((done - left_out) as u32))
     }
 
     /// Returns the cluster's verdict, or else why no broker gave one.

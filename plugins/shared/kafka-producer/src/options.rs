@@ -20,7 +20,7 @@ macro_rules! manifest {
             r#"
     "brokerList": { "default": "localhost:9092", "help": "Some of the brokers, as HOST:PORT separated by commas" },
     "topicPrefix": { "help": "What stands before the record type in a topic's name" },
-    "syncMode": { "default": "false", "help": "Whether to wait for all replicas, not only the leader" },
+    "syncMode": { "default": "true", "help": "Whether to wait for all replicas, not only the leader" },
     "kafka.compression": { "default": "none", "help": "none, gzip, snappy or lz4" },
     "kafka.tls": { "default": "false", "help": "Whether to use TLS" },
     "kafka.trust": { "help": "A PEM file of certificate authorities to trust" },

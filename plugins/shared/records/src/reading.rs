@@ -1,7 +1,6 @@
 //! The numbers in a record, each with what tells it apart from its like.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use sandweft_sdk::json::Value;
@@ -27,7 +26,7 @@ pub struct Reading {
     /// What the record is about, if its type has many records in an interval: a method, a thread state.
     pub subject: Labels,
     pub numbers: Vec<Number>,
-    is_sample: bool,
+    pub(crate) is_sample: bool,
 }
 
 pub struct Number {
@@ -139,60 +138,9 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}_{hash:08x}", &text[..text.floor_char_boundary(limit - 9)]).into()
 }
 
-/// Sums an interval's stack samples for servers where the last value of a name wins.
-///
-/// The interval may span several batches, so each one yields the totals so far.
-#[derive(Clone, Default)]
-pub struct StackTotals {
-    /// The record type and end of the interval that is being summed.
-    interval: (String, u64),
-    /// By subject and number.
-    sums: BTreeMap<(Labels, String), f64>,
-}
-
-impl StackTotals {
-    /// The batch's readings, and the totals to keep once they are delivered.
-    pub fn read(&self, batch: &Batch) -> Result<(Vec<Reading>, Self)> {
-        let (samples, mut readings): (Vec<_>, _) =
-            Reading::all(batch)?.into_iter().partition(|reading| reading.is_sample);
-        let (mut totals, mut latest) = (self.clone(), BTreeMap::new());
-        for mut sample in samples {
-            let interval = (batch.record_type().to_owned(), sample.time);
-            if interval != totals.interval {
-                totals = Self { interval, sums: BTreeMap::new() };
-            }
-            for number in sample.numbers.iter_mut().filter(|number| !number.is_time()) {
-                let sum = totals.sums.entry((sample.subject.clone(), number.name.clone())).or_default();
-                *sum += number.value;
-                number.value = *sum;
-            }
-            latest.insert((sample.time, sample.subject.clone()), sample);
-        }
-        readings.extend(latest.into_values());
-        Ok((readings, totals))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_intervals_samples_add_up_across_batches() {
-        let sample = |end, count| {
-            format!(
-                "{{\"endEpoch\":{end},\"threadState\":\"RUNNABLE\",\"stacktrace\":[],\"count\":{count}}}\n"
-            )
-        };
-        let mut totals = StackTotals::default();
-        for (lines, expected) in
-            [(sample(1, 2) + &sample(1, 3), 5.0), (sample(1, 4), 9.0), (sample(2, 1), 1.0)]
-        {
-            let readings;
-            (readings, totals) = totals.read(&Batch::new("Stacktrace", &lines)).unwrap();
-            assert_eq!((readings.len(), readings[0].numbers[0].value), (1, expected));
-        }
-    }
 
     #[test]
     fn long_texts_are_cut_but_stay_distinct() {
