@@ -211,6 +211,10 @@ pub fn split_address(text: &str) -> Option<(&str, Option<u16>)> {
     (!host.is_empty() && !host.contains(['/', ' ', '@'])).then_some((host, port))
 }
 
+pub fn join_address(host: &str, port: impl std::fmt::Display) -> String {
+    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}
+
 fn endpoint(text: &str) -> Result<String, String> {
     let advice = "write `host:port`, such as `audit.example.com:443` or `[::1]:8080`";
     split_address(text).map(|_| text.into()).ok_or(advice.into())

@@ -102,7 +102,7 @@ fn post(client: &ureq::Agent, server: &Endpoint, records: Receiver<String>, lost
         match client.post(server.url.as_str()).content_type("application/json").send(record) {
             Ok(response) if response.status().is_success() => {}
             Ok(response) => count_loss(lost, &format!("the server answered {}", response.status())),
-            Err(error) => count_loss(lost, &error.to_string()),
+            Err(error) => count_loss(lost, &Authorities::explained(error)),
         }
     }
 }

@@ -9,8 +9,7 @@ use url::Url;
 
 use crate::access::{Caller, Tokens};
 use crate::http::{self, Answer, Request};
-use crate::net::{Endpoint, Identity, Listener, PATIENCE, Stream};
-use crate::slots::Slot;
+use crate::net::{Endpoint, Identity, Listener, PATIENCE, Seat, Stream};
 use crate::{Relay, Service, api, console};
 
 pub struct Site {
@@ -42,7 +41,7 @@ impl Site {
     fn start(self, behind: Behind) {
         let Self { listener, tokens, hosts } = self;
         let server = Server { names: Names { hosts, identity: listener.identity.clone() }, tokens, behind };
-        listener.serve(move |stream, slot| drop(server.converse(stream, slot)));
+        listener.serve(move |stream, seat| drop(server.converse(stream, seat)));
     }
 }
 
@@ -59,7 +58,7 @@ struct Server {
 
 impl Server {
     /// Only a request with a token keeps its connection open.
-    fn converse(&self, stream: Stream, slot: Slot) -> io::Result<()> {
+    fn converse(&self, stream: Stream, seat: Seat) -> io::Result<()> {
         let socket = stream.socket().clone();
         let own_address = socket.own_address()?.ip();
         let mut input = BufReader::with_capacity(2048, stream);
@@ -75,7 +74,7 @@ impl Server {
             if let Behind::Relay(relay) = &self.behind
                 && request.headers.says("upgrade", "websocket")
             {
-                relay.admit(&request, input.into_inner(), slot);
+                relay.admit(&request, input.into_inner(), seat);
                 return Ok(());
             }
             let access = request.headers.bearer().and_then(|token| self.tokens.access(token));
@@ -87,6 +86,7 @@ impl Server {
                 let refusal = Answer::refusal(401, "send a valid token as `Authorization: Bearer TOKEN`");
                 break refusal.write(input.get_mut(), false)?;
             };
+            seat.keep();
             let mut body = match request.body_length() {
                 Ok(length) => vec![0; length],
                 Err(refusal) => break refusal.write(input.get_mut(), false)?,

@@ -1,11 +1,9 @@
 //! Decides which network addresses a grant covers: by name before resolving, by address before dialling.
 
-use std::fmt::Display;
 use std::net::IpAddr;
 
+use sandweft_model::pattern::matches_wildcards;
 use sandweft_model::plugin::split_address;
-
-use crate::text::matches_wildcard;
 
 /// How a name came to be allowed, from the least trusted way to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +28,7 @@ pub(crate) fn permit_name(grants: &[String], host: &str, port: u16) -> Option<Pe
         if granted_port.is_some_and(|granted| granted != port) {
             None
         } else if granted_host.contains('*') {
-            matches_wildcard(&granted_host.to_ascii_lowercase(), &host).then_some(Permit::Wildcard)
+            matches_wildcards(&granted_host.to_ascii_lowercase(), &host).then_some(Permit::Wildcard)
         } else {
             let same_address = literal.is_some() && granted_host.parse().ok() == literal;
             (same_address || granted_host.eq_ignore_ascii_case(&host)).then_some(Permit::Exact)
@@ -51,10 +49,6 @@ pub(crate) fn permits_address(grants: &[String], permit: Permit, address: IpAddr
     let is_this_machine = canonical.is_loopback() || canonical.is_unspecified();
     let needs_own_grant = is_special || (is_this_machine && permit == Permit::Wildcard);
     !needs_own_grant || permit_name(grants, &address.to_string(), port) == Some(Permit::Exact)
-}
-
-pub(crate) fn join(host: &str, port: impl Display) -> String {
-    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
 
 /// The host and port in a URL, a HOST:PORT or a bare host.

@@ -51,8 +51,19 @@ impl Spec {
     }
 
     pub fn may_see(&self, kind: RecordKind) -> bool {
-        !kind.carries_application_values()
-            || self.grants.records.iter().any(|granted| granted == "*" || granted == kind.name())
+        !kind.carries_application_values() || self.is_granted(kind)
+    }
+
+    pub fn is_granted(&self, kind: RecordKind) -> bool {
+        self.grants.records.iter().any(|granted| granted == "*" || granted == kind.name())
+    }
+
+    /// Where the operator names a private certificate authority.
+    pub fn trust_option(&self) -> String {
+        match self.source {
+            Source::Bundled => "the reporter's `trust` option".into(),
+            Source::File { .. } => format!("plugins.{}.allow.trust", self.name),
+        }
     }
 
     /// What the operator can do about a missing grant.

@@ -23,7 +23,8 @@ pub(crate) struct Backoff {
 impl Backoff {
     pub fn fail(&mut self) {
         self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        self.until = Some(Instant::now() + self.pause);
+        // At random, so that a fleet does not come back to a server all at once.
+        self.until = Some(Instant::now() + self.pause.mul_f64(1.0 - fastrand::f64() / 4.0));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use sandweft_tests::{Cmd, Folder, Java, Jdk, Loading, Output, Process, cli, jdks, tools};
+use sandweft_tests::{Cmd, Folder, Java, Jdk, Loading, Output, Process, cli, jdks, tools, wait_until};
 
 /// The JVM as process 1 of new namespaces in which `dist/` is hidden, with its pid as we see it.
 fn contained(jdk: Jdk, mounts: &str) -> (Process, String) {
@@ -79,4 +79,19 @@ fn root_attaches_to_another_users_jvm_and_a_third_user_is_told_why_not() {
         run_as("60002").refused("belongs to user 60001");
         assert_eq!(jvm.finish().success().stdout, "ready\n");
     }
+}
+
+#[test]
+fn records_leave_the_last_of_a_volume_to_the_application() {
+    let java = Java::new("app.Serve").profile("metricInterval=50,argumentProfiling=app.Serve.handle.1");
+    let script = r#"mkdir records && mount -t tmpfs -o size=1m none records && "$@" && head -c 40000 /dev/zero > records/own"#;
+    let unshare = Cmd::new("unshare").args(["--map-root-user", "--mount", "sh", "-c", script, "sh"]);
+    let mut process = unshare.args(java.command_line()).start();
+    let mut calls = 0;
+    wait_until("the volume to fill", || {
+        calls += 1;
+        process.send_line(&format!("{calls}{}", "x".repeat(10_000)));
+        process.stderr().contains("left to the application")
+    });
+    process.finish().success();
 }

@@ -1,7 +1,7 @@
 //! Gathers one interval from every source and hands its records to the reporters.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam::channel::Receiver;
@@ -96,8 +96,8 @@ impl Interval {
         self.calls.drain();
     }
 
-    /// `jvm` is None if the JVM did not answer in time.
-    pub fn report(&mut self, config: &Config, jvm: Option<JvmReading>, is_final: bool) {
+    /// `jvm` is None if the JVM did not answer in time. `patience` is how long full queues may be waited for.
+    pub fn report(&mut self, config: &Config, jvm: Option<JvmReading>, is_final: bool, patience: Duration) {
         let JvmReading { memory, threads, spark_app_id } = jvm.unwrap_or_default();
         if let Some(app_id) = spark_app_id {
             self.identity.adopt_spark_app_id(&app_id);
@@ -107,7 +107,8 @@ impl Interval {
         self.dropped_samples += stacks.dropped();
 
         let (now, reporters) = (epoch_millis(), self.reporters.clone());
-        let mut submit = |batch| reporters.submit(Arc::new(batch));
+        let until = Instant::now() + patience;
+        let mut submit = |batch| reporters.submit_paced(Arc::new(batch), until);
         let mut encoder = Encoder::new(&self.identity, config, now, &mut submit);
         if !config.noop {
             encoder.record(RecordKind::CpuAndMemory, &CpuAndMemory { process: self.cpu.read(), jvm: memory });

@@ -20,6 +20,8 @@ use crate::logger;
 
 /// How long a report waits for the JVM's figures before it goes without them.
 const JVM_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a report that is larger than a queue may wait for the reporters to take it.
+const QUEUE_PATIENCE: Duration = Duration::from_secs(5);
 /// Classes load late, so a rule is given this long to match before it is warned of.
 const RULE_PATIENCE: Duration = Duration::from_secs(30);
 /// Time for the last log lines, after the reporters' deadline.
@@ -126,7 +128,7 @@ impl Schedule {
                 recv(inbox.drain_requests) -> _ => contain(|| self.interval.drain()).unwrap_or_default(),
             }
             if let Some(jvm) = ready {
-                contain(|| self.interval.report(&self.settings.config, jvm, false));
+                contain(|| self.interval.report(&self.settings.config, jvm, false, QUEUE_PATIENCE));
                 if self.configured_at.elapsed() >= RULE_PATIENCE {
                     self.warn_of_unmatched_rules();
                 }
@@ -143,7 +145,7 @@ impl Schedule {
         logger::reopen_window();
         let jvm = self.interval.ask_jvm(&self.settings.config).recv_deadline(began + timeout / 6).ok();
         self.interval.finish_probes(began + timeout / 2);
-        contain(|| self.interval.report(&self.settings.config, jvm, true));
+        contain(|| self.interval.report(&self.settings.config, jvm, true, timeout / 3));
         self.warn_of_unmatched_rules();
         self.interval.close(began + timeout - LAST_WORDS.min(timeout / 10));
     }

@@ -15,6 +15,7 @@ use kafka_protocol::messages::{
 };
 use kafka_protocol::protocol::{Decodable, Encodable, HeaderVersion};
 use kafka_protocol::records::RecordBatchDecoder;
+use sandweft_model::plugin::{join_address, split_address};
 use sandweft_model::record::RecordKind;
 
 use super::{Outcome, Record, why_not_a_record};
@@ -59,10 +60,7 @@ impl Topics {
                 let leader = leader.with_context(|| {
                     format!("partition {index} of {} has no leader now; try again", *topic)
                 })?;
-                let leader = match leader.host.contains(':') {
-                    true => format!("[{}]:{}", leader.host, leader.port),
-                    false => format!("{}:{}", leader.host, leader.port),
-                };
+                let leader = join_address(&leader.host, leader.port);
                 let mut broker = Broker::connect(&leader)?;
                 let (first, end) =
                     (broker.offset(&topic, index, start)?, broker.offset(&topic, index, LATEST)?);
@@ -165,7 +163,7 @@ struct Broker {
 
 impl Broker {
     fn connect(address: &str) -> anyhow::Result<Self> {
-        let has_port = address.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
+        let has_port = split_address(address).is_some();
         let address = if has_port { address.to_owned() } else { format!("{address}:{DEFAULT_PORT}") };
         let connect = || {
             let mut stream = Err(std::io::ErrorKind::AddrNotAvailable.into());

@@ -47,7 +47,10 @@ impl Endpoint {
         let mut failure = anyhow!("{host} has no address");
         for address in self.url.socket_addrs(|| None)? {
             match TcpStream::connect_timeout(&address, PATIENCE) {
-                Ok(tcp) => return Ok(Stream::open(tcp, tls)?),
+                Ok(tcp) => {
+                    return Stream::open(tcp.into(), tls)
+                        .map_err(|error| anyhow!(Authorities::explained(error)));
+                }
                 Err(error) => failure = error.into(),
             }
         }

@@ -3,12 +3,12 @@
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Identity, Stream};
-use crate::slots::{Slot, Slots};
+use super::seats::Seats;
+use super::{Identity, Seat, Stream};
 
 const MAX_CONNECTIONS: usize = 256;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
@@ -32,23 +32,24 @@ impl Listener {
         Ok(Self { address: tcp.local_addr()?, tcp, identity })
     }
 
-    /// Serves in the background for as long as the process lives. A connection counts until its slot is dropped.
-    pub(crate) fn serve(self, serve: impl Fn(Stream, Slot) + Send + Sync + 'static) {
-        let (slots, shared) = (Slots::new(MAX_CONNECTIONS), Arc::new((self.identity, serve)));
+    /// Serves in the background for as long as the process lives. A connection counts until its seat is dropped.
+    pub(crate) fn serve(self, serve: impl Fn(Stream, Seat) + Send + Sync + 'static) {
+        let (mut seats, shared) = (Seats::new(MAX_CONNECTIONS), Arc::new((self.identity, serve)));
         thread::spawn(move || {
             loop {
-                let Ok((tcp, _)) = self.tcp.accept() else {
+                let Ok((tcp, peer)) = self.tcp.accept() else {
                     thread::sleep(ACCEPT_BACKOFF);
                     continue;
                 };
-                let (Some(slot), shared) = (slots.take(), shared.clone()) else { continue };
-                // Without a thread, as without a slot, the connection is closed.
+                let (tcp, shared) = (Arc::new(tcp), shared.clone());
+                let Some(seat) = seats.take(&tcp, peer.ip(), Instant::now()) else { continue };
+                // Without a thread, as without a seat, the connection is closed.
                 let _ = thread::Builder::new().spawn(move || {
                     let (identity, serve) = &*shared;
                     if let Ok(tls) = identity.as_ref().map(Identity::accept).transpose()
                         && let Ok(stream) = Stream::open(tcp, tls)
                     {
-                        serve(stream, slot);
+                        serve(stream, seat);
                     }
                 });
             }

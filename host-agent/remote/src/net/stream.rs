@@ -96,10 +96,10 @@ pub struct Stream {
 
 impl Stream {
     /// Completes the TLS handshake, if any. Reads then have what is left of [`PATIENCE`].
-    pub fn open(tcp: TcpStream, tls: Option<rustls::Connection>) -> io::Result<Self> {
+    pub fn open(tcp: Arc<TcpStream>, tls: Option<rustls::Connection>) -> io::Result<Self> {
         tcp.set_nonblocking(true)?;
         tcp.set_nodelay(true)?;
-        let mut socket = Socket { tcp: Arc::new(tcp), deadline: Some(Instant::now() + PATIENCE) };
+        let mut socket = Socket { tcp, deadline: Some(Instant::now() + PATIENCE) };
         let mut tls = tls.map(Box::new);
         while let Some(tls) = tls.as_mut().filter(|tls| tls.is_handshaking()) {
             tls.complete_io(&mut socket)?;

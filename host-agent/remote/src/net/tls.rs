@@ -3,26 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use anyhow::{Context, Result};
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
-fn crypto() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let certificates: Vec<_> = CertificateDer::pem_file_iter(file)
-        .and_then(Iterator::collect)
-        .with_context(|| format!("cannot read the certificates in {}", file.display()))?;
-    ensure!(!certificates.is_empty(), "{} holds no PEM certificate", file.display());
-    Ok(certificates)
-}
+use sandweft_tls::{certificates, crypto, private_key, system_authorities};
+use ureq::tls::TlsConfig;
 
 /// A server's certificate and key.
 #[derive(Clone)]
@@ -34,8 +20,7 @@ pub struct Identity {
 impl Identity {
     pub fn load(chain_file: &Path, key_file: &Path) -> Result<Self> {
         let chain = certificates(chain_file)?;
-        let key = PrivateKeyDer::from_pem_file(key_file)
-            .with_context(|| format!("cannot read an unencrypted private key in {}", key_file.display()))?;
+        let key = private_key(key_file)?;
         let certificate = chain[0].clone();
         let config = ServerConfig::builder_with_provider(crypto())
             .with_safe_default_protocol_versions()?
@@ -67,13 +52,18 @@ impl Authorities {
         certificates(file).map(Some).map(Self)
     }
 
-    fn list(&self) -> Vec<CertificateDer<'static>> {
-        self.0.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs)
+    fn list(&self) -> &[CertificateDer<'static>] {
+        self.0.as_deref().unwrap_or_else(|| system_authorities())
+    }
+
+    /// An error of a connection that it checked, in words that name the fix.
+    pub(crate) fn explained(error: impl std::fmt::Display) -> String {
+        sandweft_tls::explained(error, "--tls-ca")
     }
 
     pub(crate) fn connect(&self, host: &str) -> Result<Connection> {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(self.list());
+        roots.add_parsable_certificates(self.list().iter().cloned());
         let config = ClientConfig::builder_with_provider(crypto())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
@@ -82,10 +72,6 @@ impl Authorities {
     }
 
     pub(crate) fn for_ureq(&self) -> TlsConfig {
-        let roots = self.list().into_iter().map(|root| Certificate::from_der(&root).to_owned());
-        TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(crypto())
-            .root_certs(RootCerts::from(roots))
-            .build()
+        sandweft_tls::for_ureq(self.list())
     }
 }

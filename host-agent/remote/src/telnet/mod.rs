@@ -11,7 +11,7 @@ use sandweft_model::problem::Printable;
 
 use self::typed::Typed;
 use crate::access::Caller;
-use crate::net::Stream;
+use crate::net::{Seat, Stream};
 use crate::session::{Format, Private};
 use crate::{Listener, Service, Tokens, http};
 
@@ -24,11 +24,11 @@ const PROMPT: &str = "sandweft> ";
 
 /// Serves in the background.
 pub fn serve(listener: Listener, tokens: Tokens, service: Arc<Service>) {
-    listener.serve(move |stream, _slot| {
+    listener.serve(move |stream, seat| {
         let deadline = Instant::now() + SIGN_IN_TIME.min(service.session_timeout);
         let mut terminal =
             Terminal { stream, typed: Typed::default(), deadline, idle_limit: None, has_ended: false };
-        match terminal.converse(&tokens, &service) {
+        match terminal.converse(&tokens, &service, &seat) {
             Ok(farewell) if terminal.say(farewell).is_ok() => terminal.stream.close(),
             _ => {}
         }
@@ -46,7 +46,7 @@ struct Terminal {
 
 impl Terminal {
     /// Gives its last words.
-    fn converse(&mut self, tokens: &Tokens, service: &Service) -> io::Result<&'static str> {
+    fn converse(&mut self, tokens: &Tokens, service: &Service, seat: &Seat) -> io::Result<&'static str> {
         self.say("Sandweft. Sign in with: auth TOKEN\n")?;
         let mut first = Some(String::new());
         while first.as_ref().is_some_and(String::is_empty) {
@@ -56,6 +56,7 @@ impl Terminal {
         let Some(access) = first.and_then(|line| tokens.access(line.strip_prefix("auth ")?.trim())) else {
             return Ok("401 Unauthorized: the first line must be `auth TOKEN`\n");
         };
+        seat.keep();
         self.idle_limit = Some(service.session_timeout);
         self.heard();
         let caller = Caller { access, client: format!("telnet {}", self.stream.socket().peer()) };

@@ -18,8 +18,7 @@ use super::{AgentId, PROTOCOL, ToAgent, ToRelay, accept_key};
 use crate::access::Caller;
 use crate::api::GLANCE;
 use crate::http::{self, Answer, Request};
-use crate::net::Stream;
-use crate::slots::Slot;
+use crate::net::{Seat, Stream};
 use crate::{Token, Tokens};
 
 const MAX_AGENTS: usize = 10_000;
@@ -66,7 +65,7 @@ impl Relay {
     }
 
     /// Serves an agent until it goes.
-    pub(crate) fn admit(&self, request: &Request, mut stream: Stream, connection: Slot) {
+    pub(crate) fn admit(&self, request: &Request, mut stream: Stream, connection: Seat) {
         let (id, key) = match self.reserve(request) {
             Ok(reserved) => reserved,
             Err(refusal) => {

@@ -81,6 +81,30 @@ fn a_full_queue_keeps_the_newest_records_and_counts_the_rest() {
 }
 
 #[test]
+fn a_report_far_larger_than_the_queue_is_paced_and_a_flood_spares_the_small_types() {
+    let (sandbox, folder) = (Sandbox::new(PLUGINS), tempfile::tempdir().unwrap());
+    let bulk = Arc::new(Batch { kind: RecordKind::Stacktrace, count: 8000, lines: line(0).repeat(8000) });
+    let start = |out: &Path| {
+        let options = format!("reporter=file,plugins.file.limits.queue=100kb,outputDir={}", out.display());
+        Reporters::start(&sandbox, &config(&sandbox, &options))
+    };
+    let send = |reporters: &Reporters| {
+        submit(reporters, 0..400);
+        (0..100).for_each(|_| reporters.submit_paced(bulk.clone(), Instant::now() + PATIENCE));
+    };
+    let healthy = start(&folder.path().join("healthy"));
+    send(&healthy);
+    healthy.close(Instant::now() + PATIENCE);
+    assert_eq!((healthy.health()[0].delivered, healthy.health()[0].dropped), (800_400, 0));
+
+    let obstacle = folder.path().join("stuck");
+    fs::write(&obstacle, "").unwrap();
+    let stuck = start(&obstacle);
+    send(&stuck);
+    assert_eq!((stuck.health()[0].queued, stuck.health()[0].dropped), (400, 800_000));
+}
+
+#[test]
 fn checking_makes_no_folder_and_foresees_one_that_cannot_be_made() {
     let (sandbox, folder) = (Sandbox::new(PLUGINS), tempfile::tempdir().unwrap());
     let (parent, out) = (folder.path().join("parent"), folder.path().join("parent/out"));

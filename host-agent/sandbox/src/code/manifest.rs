@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use sandweft_model::plugin::{GrantedPath, Grants};
+use sandweft_model::plugin::{GrantedPath, Grants, join_address};
 use serde::{Deserialize, Serialize};
 
 use crate::address;
@@ -114,7 +114,7 @@ fn expand_addresses(template: &str, options: &Options) -> Vec<String> {
         .filter_map(|server| {
             let (host, port) = address::of_server(server.trim())?;
             let port = port.map(|port| port.to_string()).or_else(|| default_port.clone())?;
-            Some(address::join(host, port.trim()))
+            Some(join_address(host, port.trim()))
         })
         .collect()
 }

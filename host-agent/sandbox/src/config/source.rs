@@ -3,11 +3,9 @@
 use std::io::Read;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sandweft_model::entry::is_url;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-
-use crate::host::tls;
+use sandweft_tls::{explained, for_ureq, system_authorities};
 
 const MAX_BYTES: u64 = 1 << 20;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -36,19 +34,16 @@ fn limited(source: impl Read) -> Result<Vec<u8>> {
 }
 
 fn fetch(url: &str) -> Result<Vec<u8>> {
-    let authorities = tls::system_authorities().iter().map(|authority| Certificate::from_der(authority));
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(tls::crypto())
-        .root_certs(RootCerts::from(authorities));
     let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
+        .tls_config(for_ureq(system_authorities()))
         // A file from an https URL may grant things, so no redirect may take it over plain HTTP.
         .https_only(url.to_ascii_lowercase().starts_with("https:"))
         .proxy(None)
         .max_redirects(5)
         .http_status_as_error(false)
         .timeout_global(Some(FETCH_TIMEOUT));
-    let response = config.build().new_agent().get(url).call()?;
+    let response = config.build().new_agent().get(url).call();
+    let response = response.map_err(|error| anyhow!(explained(error, "SSL_CERT_FILE")))?;
     ensure!(response.status() == 200, "the server answered {}", response.status());
     limited(response.into_body().into_reader())
 }

@@ -47,7 +47,7 @@ impl clock::Host for Host {
 impl random::Host for Host {
     fn bytes(&mut self, count: u32) -> Result<Vec<u8>> {
         let mut bytes = vec![0; count.min(MAX_RANDOM_BYTES) as usize];
-        let source = super::tls::crypto().secure_random;
+        let source = sandweft_tls::crypto().secure_random;
         source.fill(&mut bytes).map_err(|_| format_err!("the system gave no random bytes"))?;
         Ok(bytes)
     }

@@ -1,5 +1,7 @@
-//! Holds the directories that a plugin may write to within `limits.disk`.
+//! Holds the directories that a plugin may write to within `limits.disk`, and their volume short of full.
 
+use std::fs::File;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
@@ -7,6 +9,9 @@ use crate::spec::Spec;
 
 /// The least that a file or directory counts for, which also bounds their number.
 pub(super) const ENTRY_BYTES: u64 = 4096;
+
+/// A twentieth of a volume is left to the application, or this much if that is less.
+const MOST_SPARED_BYTES: u64 = 256 << 20;
 
 #[derive(Default)]
 pub(crate) struct DiskUse {
@@ -37,6 +42,21 @@ impl DiskUse {
         self.next_audit = Some(start + (start.elapsed() * 10).max(Duration::from_millis(1)));
         self.estimate.replace(used).is_some_and(|before| used > before.max(limit))
     }
+}
+
+/// Fails if adding to the file would take the last of its volume, which the application may need.
+pub(super) fn spare_the_volume(file: &File, bytes: u64) -> io::Result<()> {
+    let Ok(volume) = rustix::fs::fstatvfs(file) else { return Ok(()) };
+    let [size, free] =
+        [volume.f_blocks, volume.f_bavail].map(|blocks| blocks.saturating_mul(volume.f_frsize));
+    let spared = MOST_SPARED_BYTES.min(size / 20);
+    // Some network file systems give no figures.
+    if size == 0 || free >= spared + bytes {
+        return Ok(());
+    }
+    let reason =
+        format!("No space left on the volume, whose last {} kB are left to the application", spared >> 10);
+    Err(io::Error::new(io::ErrorKind::StorageFull, reason))
 }
 
 fn measure(spec: &Spec) -> u64 {

@@ -10,7 +10,7 @@ use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use rustix::fs::{Access, OFlags};
 use wasmtime::component::Resource;
 
-use super::disk::ENTRY_BYTES;
+use super::disk::{ENTRY_BYTES, spare_the_volume};
 use super::imports::files;
 use super::{ErrorKind, Fault, Host};
 use crate::code::manifest::RANDOM;
@@ -74,6 +74,7 @@ fn take_lock(file: &File, until: Instant) -> io::Result<()> {
 
 fn append(directory: &Dir, path: &str, data: &[u8], until: Instant) -> io::Result<u64> {
     let mut file = open_file(directory, path, OpenOptions::new().append(true).create(true))?;
+    spare_the_volume(&file, data.len() as u64)?;
     take_lock(&file, until)?;
     let before = file.metadata()?.len();
     let written = file.write_all(data).inspect_err(|_| _ = file.set_len(before));

@@ -7,6 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use rustls::ClientConnection;
+use sandweft_model::plugin::join_address;
 use wasmtime::component::Resource;
 
 use super::context::Context;
@@ -76,7 +77,7 @@ impl Host {
         self.ensure_room_for_socket()?;
         let context = &self.context;
         let grants = &context.spec.grants;
-        let server = address::join(host, port);
+        let server = join_address(host, port);
         let attempt = format!("connect to {server}");
         let permit = address::permit_name(&grants.connect, host, port)
             .or_else(|| lock(&context.advertisements).include(host, port).then_some(Permit::Advertised))
@@ -125,14 +126,16 @@ impl net::HostConnection for Host {
         let until = self.context.wait_until(timeout);
         let addresses = self.dialable(&host, port, until)?;
         let spec = &self.context.spec;
-        let peer = address::join(&host, port);
+        let peer = join_address(&host, port);
         let mut socket = TimedStream::connect(&addresses, until)
             .map_err(|error| Fault::io(&format!("connect to {peer}"), &error))?;
         let mut handshake = || {
             let mut tls =
                 tls::client(&spec.grants, &host).map_err(|error| io::Error::other(format!("{error:#}")))?;
             while tls.is_handshaking() {
-                tls.complete_io(&mut socket)?;
+                tls.complete_io(&mut socket).map_err(|error| {
+                    io::Error::new(error.kind(), sandweft_tls::explained(error, &spec.trust_option()))
+                })?;
             }
             Ok(tls)
         };
@@ -193,7 +196,7 @@ impl net::HostDatagramSocket for Host {
             Ok(DatagramSocket { socket, peer })
         };
         let socket =
-            open().map_err(|error| Fault::io(&format!("reach {}", address::join(&host, port)), &error))?;
+            open().map_err(|error| Fault::io(&format!("reach {}", join_address(&host, port)), &error))?;
         Ok(self.table.push(socket)?)
     }
 
@@ -214,7 +217,7 @@ impl net::HostListener for Host {
     fn open(&mut self, host: String, port: u16) -> Result<Resource<Listener>, Fault> {
         self.ensure_room_for_socket()?;
         let context = &self.context;
-        let wanted = address::join(&host, port);
+        let wanted = join_address(&host, port);
         let attempt = format!("listen on {wanted}");
         if address::permit_name(&context.spec.grants.listen, &host, port).is_none() {
             return Err(context.deny(&attempt, "listen", &format!("[{wanted:?}]")));

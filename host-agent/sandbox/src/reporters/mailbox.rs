@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags};
 use sandweft_model::record::{Batch, PluginHealth, PluginState, RecordKind};
 
+use super::status::without_others_errors;
 use crate::host::poll_until;
 use crate::plugin::Plugin;
 use crate::spec::Spec;
@@ -18,13 +19,16 @@ use crate::{lock, text};
 const BATCH_OVERHEAD_BYTES: u64 = 128;
 /// A type with more than this queued at the close may take a noticeable part of the time that is left.
 const BULK_BYTES: u64 = 1 << 20;
+/// A reporter that takes no batch for this long is not waited for.
+const STALL: Duration = Duration::from_secs(1);
 const OVERFLOW_LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(super) struct Mailbox {
     state: Mutex<State>,
     /// An eventfd, so that the thread can wait for orders and for clients at once.
     bell: OwnedFd,
-    finished: Condvar,
+    /// Told when the thread takes a batch, and when it finishes.
+    progress: Condvar,
 }
 
 pub(super) struct State {
@@ -41,7 +45,11 @@ pub(super) struct State {
     pub is_finished: bool,
     queue: VecDeque<Arc<Batch>>,
     queued_bytes: u64,
+    /// Waiting for it was in vain, and its queue has not run empty since.
+    is_behind: bool,
     overflow_logged: Option<Instant>,
+    /// ProcessInfo is made once, so it is kept for a replacement.
+    process_info: Vec<Arc<Batch>>,
     withheld: Vec<RecordKind>,
 }
 
@@ -50,8 +58,27 @@ fn weight(batch: &Batch) -> u64 {
 }
 
 impl State {
-    pub fn pop(&mut self) -> Option<Arc<Batch>> {
-        self.queue.pop_front().inspect(|batch| self.queued_bytes -= weight(batch))
+    /// Puts ProcessInfo first, once: a replacement may write somewhere else, and knows nothing of the process.
+    pub fn introduce_process(&mut self) {
+        while let Some(queued) = self.remove_oldest(RecordKind::ProcessInfo) {
+            self.health.queued -= u64::from(queued.count);
+        }
+        for batch in self.process_info.iter().rev().filter(|batch| self.spec.may_see(batch.kind)) {
+            self.queue.push_front(batch.clone());
+            self.queued_bytes += weight(batch);
+            self.health.queued += u64::from(batch.count);
+        }
+    }
+
+    fn remove_oldest(&mut self, kind: RecordKind) -> Option<Arc<Batch>> {
+        let position = self.queue.iter().position(|batch| batch.kind == kind)?;
+        self.queue.remove(position).inspect(|batch| self.queued_bytes -= weight(batch))
+    }
+
+    fn would_overflow(&self, batch: &Batch) -> bool {
+        !self.queue.is_empty()
+            && self.spec.may_see(batch.kind)
+            && self.queued_bytes + weight(batch) > self.spec.limits.queue
     }
 
     fn bytes_by_kind(&self) -> BTreeMap<RecordKind, u64> {
@@ -63,8 +90,7 @@ impl State {
     /// The oldest batch of the type that takes the most room, so that a flood of one type spares the others.
     fn evict(&mut self) -> Option<Arc<Batch>> {
         let (&bulkiest, _) = self.bytes_by_kind().iter().max_by_key(|(_, bytes)| **bytes)?;
-        let position = self.queue.iter().position(|batch| batch.kind == bulkiest)?;
-        self.queue.remove(position).inspect(|batch| self.queued_bytes -= weight(batch))
+        self.remove_oldest(bulkiest)
     }
 
     /// If time may run out, the bulky types go last. Each type keeps its order.
@@ -88,6 +114,9 @@ impl State {
 
     /// Takes a batch, and returns what the operator should be told of that.
     fn push(&mut self, batch: &Arc<Batch>) -> Option<(log::Level, String)> {
+        if batch.kind == RecordKind::ProcessInfo {
+            self.process_info.push(batch.clone());
+        }
         if !self.spec.may_see(batch.kind) {
             if self.withheld.contains(&batch.kind) {
                 return None;
@@ -103,15 +132,19 @@ impl State {
             self.health.dropped += u64::from(batch.count);
             return None;
         }
+        let censored = without_others_errors(batch, &self.spec).map(Arc::new);
+        let batch = censored.as_ref().unwrap_or(batch);
+        self.queue.push_back(batch.clone());
+        self.queued_bytes += weight(batch);
+        self.health.queued += u64::from(batch.count);
+        // The new batch counts too: it must not push out smaller types than its own.
         let dropped_before = self.health.dropped;
-        while self.queued_bytes + weight(batch) > self.spec.limits.queue
+        while self.queued_bytes > self.spec.limits.queue
+            && self.queue.len() > 1
             && let Some(oldest) = self.evict()
         {
             self.settle(0, oldest.count);
         }
-        self.queue.push_back(batch.clone());
-        self.queued_bytes += weight(batch);
-        self.health.queued += u64::from(batch.count);
         if self.health.dropped == dropped_before
             || self.overflow_logged.is_some_and(|logged| logged.elapsed() < OVERFLOW_LOG_INTERVAL)
         {
@@ -139,11 +172,13 @@ impl Mailbox {
             is_finished: false,
             queue: VecDeque::new(),
             queued_bytes: 0,
+            is_behind: false,
             overflow_logged: None,
+            process_info: Vec::new(),
             withheld: Vec::new(),
         };
         let bell = rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
-        Ok(Self { state: Mutex::new(state), bell, finished: Condvar::new() })
+        Ok(Self { state: Mutex::new(state), bell, progress: Condvar::new() })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -161,6 +196,26 @@ impl Mailbox {
     pub fn submit(&self, batch: &Arc<Batch>) {
         if let Some((level, message)) = self.post(|state| state.push(batch)) {
             log::log!(level, "{message}");
+        }
+    }
+
+    pub fn pop(&self) -> Option<Arc<Batch>> {
+        let mut state = self.state();
+        let batch = state.queue.pop_front().inspect(|batch| state.queued_bytes -= weight(batch));
+        state.is_behind &= batch.is_some();
+        self.progress.notify_all();
+        batch
+    }
+
+    /// Waits until the batch fits, for as long as the thread keeps taking others.
+    pub fn await_room(&self, batch: &Batch, until: Instant) {
+        let mut state = self.state();
+        while !state.is_behind && state.would_overflow(batch) {
+            let patience = until.saturating_duration_since(Instant::now()).min(STALL);
+            let waited;
+            (state, waited) =
+                self.progress.wait_timeout(state, patience).unwrap_or_else(PoisonError::into_inner);
+            state.is_behind = waited.timed_out();
         }
     }
 
@@ -191,13 +246,13 @@ impl Mailbox {
     pub fn finish(&self) {
         self.account_for_losses();
         self.state().is_finished = true;
-        self.finished.notify_all();
+        self.progress.notify_all();
     }
 
     /// Waits for the thread to finish, but no longer than the deadline.
     pub fn await_finish(&self, deadline: Instant) {
         let left = deadline.saturating_duration_since(Instant::now());
-        drop(self.finished.wait_timeout_while(self.state(), left, |state| !state.is_finished));
+        drop(self.progress.wait_timeout_while(self.state(), left, |state| !state.is_finished));
         self.account_for_losses();
     }
 

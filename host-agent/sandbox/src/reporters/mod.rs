@@ -1,7 +1,8 @@
-//! The set of running reporters. Each has its own thread, store and queue, so none can delay another.
+//! The set of running reporters. Each has its own thread, store and queue, so none can hold up another.
 
 mod guest;
 mod mailbox;
+mod status;
 mod worker;
 
 use std::sync::{Arc, Mutex};
@@ -68,6 +69,14 @@ impl Reporters {
                 roster.process_info.push(batch);
             }
         }
+    }
+
+    /// As [`Self::submit`], but first lets each reporter that keeps up make room, until the given time. So a
+    /// report that is larger than a queue arrives whole, and takes no more memory.
+    pub fn submit_paced(&self, batch: Arc<Batch>, until: Instant) {
+        let active = lock(&self.roster).active.clone();
+        active.iter().for_each(|mailbox| mailbox.await_room(&batch, until));
+        self.submit(batch);
     }
 
     pub fn health(&self) -> Vec<PluginHealth> {

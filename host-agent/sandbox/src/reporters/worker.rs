@@ -50,6 +50,8 @@ struct Worker<'a> {
     fallback: Option<Plugin>,
     pending: Option<Pending>,
     has_opened: bool,
+    /// A reload brought what is running, and it has not opened yet.
+    is_newcomer: bool,
     cpu: CpuShare,
     close_by: Option<Instant>,
 }
@@ -97,6 +99,7 @@ impl<'a> Worker<'a> {
             fallback: None,
             pending: None,
             has_opened: false,
+            is_newcomer: false,
             cpu: CpuShare::starting_now(),
             close_by: None,
         }
@@ -133,7 +136,7 @@ impl<'a> Worker<'a> {
             self.fallback = self.running.as_ref().map(|old| old.plugin.clone());
         }
         self.close_guest();
-        self.running = Some(Running::new(plugin));
+        (self.running, self.is_newcomer) = (Some(Running::new(plugin)), true);
     }
 
     fn await_events(&mut self, until: Option<Instant>) {
@@ -182,7 +185,7 @@ impl<'a> Worker<'a> {
                 Some(pending) => self.mailbox.state().health.queued -= u64::from(pending.batch.count),
                 None => {}
             }
-            let next = self.mailbox.state().pop();
+            let next = self.mailbox.pop();
             self.pending = next.map(|next| {
                 let (record_type, lines) = (next.kind.name().into(), next.lines.clone());
                 Pending {
@@ -237,7 +240,14 @@ impl<'a> Worker<'a> {
             }
             self.settle(u32::MAX, false);
         }
-        self.mailbox.state().health.state = PluginState::Running;
+        let mut state = self.mailbox.state();
+        state.health.state = PluginState::Running;
+        if std::mem::take(&mut self.is_newcomer) {
+            if let Some(pending) = self.pending.take_if(|pending| pending.kind == RecordKind::ProcessInfo) {
+                state.health.queued -= u64::from(pending.batch.count);
+            }
+            state.introduce_process();
+        }
     }
 
     fn failed(&mut self, call: Call, failure: &Failure) -> bool {
@@ -317,7 +327,7 @@ impl<'a> Worker<'a> {
         if state.replacement.is_none() {
             (state.spec, state.sha256) = (old.spec.clone(), old.sha256.clone());
         }
-        self.running = Some(Running::new(old));
+        (self.running, self.is_newcomer) = (Some(Running::new(old)), false);
     }
 
     fn disable(&mut self, reason: String) {

@@ -40,3 +40,19 @@ fn every_port_speaks_tls_and_the_relays_certificate_is_verified() {
     let telnet = client(&server.announced("telnet"), &format!("auth {TOKEN}\nmemory\nquit"));
     assert!(telnet.finish().success().stdout.contains("COMMITTED"));
 }
+
+#[test]
+fn an_authoritys_certificate_on_a_server_is_refused_with_the_fix() {
+    let (folder, jvm) = (certificates(), Java::new("clinic.Patient").ready());
+    let authority = folder.join("ca.pem");
+    let mut relay =
+        relay(0).arg("--tls-cert").arg(&authority).arg("--tls-key").arg(folder.join("ca.key")).start();
+    let url = relay.announced("tunnel");
+    serve_through(&jvm, &url, "shop").arg("--tls-ca").arg(&authority).start().wait_for_stderr("CA:FALSE");
+    let options = format!(
+        "reporter=otlp,otlp.endpoint={},otlp.trust={}",
+        url.replace("wss:", "https:"),
+        authority.display()
+    );
+    super::serve(&options).start().wait_for_stderr("CA:FALSE");
+}

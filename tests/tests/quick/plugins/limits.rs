@@ -105,3 +105,18 @@ fn a_silent_server_holds_up_neither_start_nor_exit() {
     let config = format!("reporter: [file, redis]\nredis.url: '{address}'\nplugins.redis.limits.call: 1h\n");
     Sandboxed::start(java(&Folder::new(), &config)).finish().log_with("reporter redis lost ");
 }
+
+#[test]
+fn another_plugins_error_is_hidden_from_a_reporter_without_a_grant() {
+    let config = "reporter: [file, guest, other]\nplugins:\n  other: {path: guest.wasm, options: {does: stall}}\n  \
+                  guest: {path: guest.wasm, options: {does: copy}, allow: {write: [spool]}}\n";
+    let java = java(&Folder::new(), config).file("guest.wasm", super::component("unruly"));
+    let mut sandboxed = Sandboxed::start(java);
+    sandboxed.process.wait_until("the hidden error", |process| {
+        let copy = std::fs::read_to_string(process.folder().join("spool/first-AgentStatus.json"));
+        copy.is_ok_and(|copy| copy.contains(r#""lastError":"***""#))
+    });
+    let run = sandboxed.finish();
+    assert!(run.folder.read("records/AgentStatus.json").contains("not now"));
+    assert!(!run.folder.read("spool/first-AgentStatus.json").contains("not now"));
+}

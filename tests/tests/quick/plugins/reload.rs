@@ -54,6 +54,21 @@ fn the_backlog_goes_to_the_mended_reporter() {
 }
 
 #[test]
+fn each_new_destination_is_told_of_the_process_once() {
+    let config = |options: &str| format!("options: {{{options}}}, allow: {{write: [spool], records: ['*']}}");
+    let mut sandboxed = unruly(&config("does: stall"));
+    for target in ["first", "second"] {
+        let changed = Sandboxed::config(&config(&format!("does: copy, target: {target}")));
+        change(&mut sandboxed, "agent.yaml", changed, IN_FORCE);
+        await_copy(&mut sandboxed, target);
+    }
+    let run = sandboxed.finish();
+    for copy in ["spool/first-ProcessInfo.json", "spool/second-ProcessInfo.json"] {
+        assert_eq!(run.folder.read(copy), run.folder.read("records/ProcessInfo.json"));
+    }
+}
+
+#[test]
 fn bad_changes_leave_the_old_config() {
     let mut sandboxed = unruly(&fields("does: copy"));
     await_copy(&mut sandboxed, "first");
