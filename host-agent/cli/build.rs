@@ -1,8 +1,8 @@
-//! Embeds `sdk/` and `wit/`, so that a new plugin project needs neither this checkout nor a published crate.
+//! Gathers what the program carries inside it.
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use walkdir::WalkDir;
@@ -10,7 +10,25 @@ use walkdir::WalkDir;
 /// What building or testing leaves among the sources.
 const LEFTOVERS: &[&str] = &["target", "Cargo.lock", "node_modules", "__pycache__"];
 
+const LIBRARY: &str = "libsandweft.so";
+
 fn main() -> Result<(), Box<dyn Error>> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("sdk.rs"), sdk_files()?)?;
+    let library = if cfg!(feature = "carry-library") { fs::read(built_library()?)? } else { Vec::new() };
+    Ok(fs::write(out.join(LIBRARY), library)?)
+}
+
+/// Cargo has built it as a dependency of this script, and tells where only through the library path.
+fn built_library() -> Result<PathBuf, Box<dyn Error>> {
+    let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let files = env::split_paths(&folders).map(|folder| folder.join(LIBRARY)).filter(|file| file.is_file());
+    let newest = files.max_by_key(|file| file.metadata().and_then(|file| file.modified()).ok());
+    Ok(newest.ok_or("cannot find the library that cargo built; use `make dist` instead")?)
+}
+
+/// `sdk/` and `wit/`, so that a new plugin project needs neither this checkout nor a published crate.
+fn sdk_files() -> Result<String, Box<dyn Error>> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let mut list = String::from("&[\n");
     for folder in ["sdk", "wit"] {
@@ -26,5 +44,5 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("sdk.rs"), list + "]")?)
+    Ok(list + "]")
 }

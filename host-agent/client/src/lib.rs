@@ -20,4 +20,5 @@ mod readiness;
 mod target;
 
 pub use client::{Client, Interrupter, Replies};
+pub use library::unpack;
 pub use listing::{Jvm, list_jvms};

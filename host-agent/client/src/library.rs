@@ -1,7 +1,7 @@
 //! Gets the agent's library into a JVM that may not see our files, or may not read them.
 
-use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::fs::{self, DirBuilder, File, Metadata};
+use std::io::{self, Cursor, Read, Seek};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -42,9 +42,9 @@ pub fn load(target: &Target, listener: &Listener, library: &Path) -> Result<()> 
         }
     }
     let library = File::open(library).with_context(|| format!("cannot read {}", library.display()))?;
-    let places = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(target.process.cwd());
-    for place in places {
-        if try_loading(&place, copy_under(target, &place, &library))? {
+    let build = library.metadata()?;
+    for place in places(target) {
+        if try_loading(&place, copy_under(target, &place, &library, &build))? {
             return Ok(());
         }
     }
@@ -54,11 +54,36 @@ pub fn load(target: &Target, listener: &Listener, library: &Path) -> Result<()> 
     )
 }
 
+/// Gives the path of a file that holds `library`, which this program carries inside it.
+pub fn unpack(library: &[u8]) -> Result<PathBuf> {
+    let us = Target::new(rustix::process::getpid().as_raw_pid())?;
+    let build = fs::metadata("/proc/self/exe")?;
+    let mut obstacles = Vec::new();
+    for place in places(&us) {
+        match copy_under(&us, &place, Cursor::new(library), &build) {
+            Ok(file) => return Ok(file),
+            Err(obstacle) => obstacles.push(format!("{}: {obstacle:#}", place.display())),
+        }
+    }
+    bail!(
+        "the agent could be unpacked nowhere; run this in a writable folder that allows execution ({})",
+        obstacles.join("; ")
+    )
+}
+
+fn places(target: &Target) -> impl Iterator<Item = PathBuf> {
+    ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(target.process.cwd())
+}
+
 /// One copy is kept for each user and build, as the jar does. Gives its path as the JVM sees it.
-fn copy_under(target: &Target, place: &Path, mut library: &File) -> Result<PathBuf> {
+fn copy_under(
+    target: &Target,
+    place: &Path,
+    mut library: impl Read + Seek + Send,
+    build: &Metadata,
+) -> Result<PathBuf> {
     let parent = Folder::open(target, place)?;
     ensure!(!parent.forbids_execution(), "it is mounted noexec");
-    let build = library.metadata()?;
     let folder_name = format!(".sandweft-{}", target.uid);
     let name = format!("libsandweft-{:x}-{:x}.so", build.mtime(), build.len());
     target.as_owner(|| {
@@ -75,7 +100,8 @@ fn copy_under(target: &Target, place: &Path, mut library: &File) -> Result<PathB
             // The name appears only once the file is whole.
             let partial = format!("{name}.{}", std::process::id());
             let mut copy = folder.file(&partial, OFlags::CREATE | OFlags::TRUNC | OFlags::WRONLY)?;
-            let copied = io::Seek::rewind(&mut library)
+            let copied = library
+                .rewind()
                 .and_then(|()| io::copy(&mut library, &mut copy))
                 .and_then(|_| fs::rename(folder.join(&partial), folder.join(&name)));
             copied.inspect_err(|_| drop(fs::remove_file(folder.join(&partial))))?;

@@ -27,6 +27,7 @@ mod check;
 mod completions;
 mod diagnose;
 mod fold;
+mod library;
 mod plugin;
 mod ps;
 mod remote;
@@ -43,6 +44,7 @@ commands! {
     Fold => fold,
     Plugin => plugin,
     Completions => completions,
+    Library => library,
     Ps => ps,
     Serve => serve,
     Relay => relay,

@@ -9,7 +9,6 @@ use anyhow::{Context, ensure};
 use sandweft_model::secrets::redact_argument;
 use sandweft_model::{Entry, options};
 
-use crate::library::LIBRARY;
 use crate::terminal::say;
 
 /// Every JVM reads its options from this variable too.
@@ -31,7 +30,7 @@ pub fn command(words: &[OsString], library: &Path, entries: &[Entry]) -> anyhow:
     move_to_environment(&mut entries, &mut command, |pair| redact_argument(pair) != pair);
     let mut tool_options = env::var_os(TOOL_OPTIONS).unwrap_or_default();
     ensure!(
-        !tool_options.to_string_lossy().contains(LIBRARY),
+        !tool_options.to_string_lossy().contains("libsandweft"),
         "{TOOL_OPTIONS} already loads the agent; unset it, or run the program without `sandweft run`"
     );
     if Path::new(&words[0]).file_name().is_some_and(|name| name == "java") {
