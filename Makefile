@@ -3,7 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: dist demo test test-all lint bench soak toolchain always
+.PHONY: dist demo test test-all lint fuzz bench soak toolchain always
 
 export SANDWEFT_TOOLS ?= $(HOME)/.cache/sandweft-tools
 export SANDWEFT_JDKS ?= 17
@@ -16,15 +16,18 @@ export JAVA_HOME := $(SANDWEFT_TOOLS)/jdk17/lib/jvm
 export PATH := $(JAVA_HOME)/bin:$(PATH)
 endif
 
-# On x86-64 with glibc, everything is linked against an old one, so that a build runs on any fleet.
-ifeq ($(shell uname -m)$(shell getconf GNU_LIBC_VERSION 2> /dev/null | cut -d' ' -f1),x86_64glibc)
-OLD_GLIBC := glibc-2.17
-CARGO := PATH="$(CURDIR)/tests/tools/old-glibc:$$PATH" cargo
-else
-CARGO := cargo
+MUSL := $(if $(findstring musl,$(shell ldd /bin/sh)),-musl)
+PLATFORM := $(shell uname -m)$(MUSL)
+ifdef MUSL
+# Rust links musl statically by default, and then makes no shared library.
+export RUSTFLAGS += -Ctarget-feature=-crt-static
 endif
 
-PACKAGE := sandweft-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-$(shell uname -m)
+# With glibc, everything is linked against an old one, so that a build runs on any fleet.
+OLD_GLIBC := $(filter glibc-2.17 glibc-2.17-aarch64,glibc-2.17$(patsubst -x86_64,,-$(PLATFORM)))
+CARGO := $(if $(OLD_GLIBC),PATH="$(CURDIR)/tests/tools/old-glibc:$$PATH" )cargo
+
+PACKAGE := sandweft-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-$(PLATFORM)
 PRODUCT := dist/bin/sandweft dist/lib/libsandweft.so dist/lib/sandweft.jar
 ALL_JDKS := 8 11 17 21 25
 GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml tests/plugins/Cargo.toml)
@@ -57,7 +60,7 @@ dist/lib/libsandweft.so: $(BUILT)/libsandweft.so
 	install -Ds $< $@
 
 dist/lib/sandweft.jar: dist/lib/libsandweft.so $(shell find host-agent/java -type f 2> /dev/null)
-	host-agent/java/build-jar $< $@
+	host-agent/java/build-jar $@ $(PLATFORM)=$<
 
 demo: $(PRODUCT)
 	rm -rf target/demo
@@ -84,12 +87,18 @@ endif
 
 lint: toolchain
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do cargo fmt --all --check --manifest-path $$manifest; done
+	cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
 	tests/tools/lint/run
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do \
 		cargo clippy $(LOCKED) --workspace --all-targets --manifest-path $$manifest -- -D warnings; done
 	cargo clippy $(ALL) --test full -- -D warnings
 	for manifest in $(GUEST_WORKSPACES); do \
 		cargo clippy $(LOCKED) --workspace --target wasm32-unknown-unknown --manifest-path $$manifest -- -D warnings; done
+	cargo clippy $(LOCKED) --no-default-features --manifest-path tests/fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
+
+# ONLY="NAME..." picks targets, and FUZZ_SECONDS is how long each runs.
+fuzz: toolchain
+	tests/fuzz/run $(ONLY)
 
 # ONLY=NAME runs the scenarios whose names contain NAME. JVM_PROFILER_JAR=PATH adds jvm-profiler.
 bench: dist

@@ -4,6 +4,7 @@ mod console;
 mod containers;
 mod diagnosis;
 mod hot_methods;
+mod jar;
 mod other_languages;
 mod package;
 mod page;

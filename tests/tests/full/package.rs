@@ -1,27 +1,42 @@
 //! The tarball, unpacked outside the checkout.
 
-use sandweft_tests::tools::dist;
-use sandweft_tests::{Cmd, Folder, Java};
+use sandweft_tests::tools::{dist, repository};
+use sandweft_tests::{Cmd, Folder, Jdk};
 
 #[test]
-fn the_unpacked_tarball_runs_and_attaches() {
+fn the_unpacked_tarball_is_whole_and_runs_and_attaches() {
     let name = format!("sandweft-{}-linux-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
-    let folder = Folder::new();
+    let (download, folder) = (Folder::new(), Folder::new());
+    let tarball = format!("{name}.tar.gz");
+    for file in [&tarball, "SHA256SUMS"] {
+        std::fs::copy(dist(file), download.join(file)).unwrap();
+    }
+    let checked =
+        |folder| Cmd::new("sha256sum").args(["--check", "SHA256SUMS"]).in_folder(folder).run().stdout;
+    assert!(checked(&download).contains(&tarball));
     Cmd::new("tar")
         .arg("-xf")
-        .arg(dist(&format!("{name}.tar.gz")))
+        .arg(download.join(tarball))
         .arg("--strip-components=1")
         .in_folder(&folder)
         .run();
-    let sandweft = || Cmd::new(folder.join("bin/sandweft")).in_folder(&folder);
+    assert!(checked(&folder).contains("lib/libsandweft.so: OK"));
 
-    let hello = sandweft().args(["run", "--set", "durationProfiling=workload.Hello.main", "--"]);
-    let run = hello.args(Java::new("workload.Hello").command_line()).run();
-    assert!(run.stdout == "hello\n" && run.stderr.contains("workload.Hello.main"), "{run:?}");
+    Cmd::new(repository("tests/tools/check-installed"))
+        .args(["bin/sandweft", "lib/sandweft.jar"])
+        .env("JAVA_HOME", Jdk::default().program("java").ancestors().nth(2).unwrap())
+        .in_folder(&folder)
+        .run();
 
-    let jvm = Java::new("app.Serve").option("-Dward=7").ready();
-    assert!(sandweft().args(["sysprop", &jvm.pid().to_string(), "ward"]).run().stdout.contains('7'));
-
-    assert!(folder.read("share/bash-completion/completions/sandweft").contains("watch"));
-    assert!(folder.read("THIRD-PARTY-LICENSES").contains("======== wasmtime-"));
+    for completions in [
+        "bash-completion/completions/sandweft",
+        "zsh/site-functions/_sandweft",
+        "fish/vendor_completions.d/sandweft.fish",
+    ] {
+        assert!(folder.read(&format!("share/{completions}")).contains("watch"));
+    }
+    let licences = folder.read("THIRD-PARTY-LICENSES");
+    for text in ["======== wasmtime-", "======== saphyr-parser-", "LLVM Exceptions", "Yann Collet"] {
+        assert!(licences.contains(text), "{text}");
+    }
 }

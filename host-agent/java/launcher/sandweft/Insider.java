@@ -21,7 +21,8 @@ final class Insider extends ClassLoader {
     static BiFunction<String, Object, Object> create(Instrumentation instrumentation)
             throws IOException, ReflectiveOperationException {
         byte[] bytes = Library.resource("JdkAccess.bin");
-        Class<?> access = new Insider().defineClass(null, bytes, 0, bytes.length);
+        // With the jar's domain, so that a security policy's grant to the jar covers it.
+        Class<?> access = new Insider().defineClass(null, bytes, 0, bytes.length, Insider.class.getProtectionDomain());
         if (!"1.8".equals(System.getProperty("java.specification.version"))) {
             openJdkTo(access, instrumentation);
         }

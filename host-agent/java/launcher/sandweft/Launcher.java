@@ -20,9 +20,21 @@ public final class Launcher {
             start(options == null ? "" : options, instrumentation);
         } catch (Throwable failure) {
             // An exception that left premain would abort the JVM.
-            Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
-            System.err.println("sandweft: not started: " + (cause instanceof Refusal ? cause.getMessage() : cause));
+            System.err.println("sandweft: not started: " + explain(failure));
         }
+    }
+
+    private static String explain(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof SecurityException) {
+                // A class may always find itself, but may not ask for its code source.
+                String jar = String.valueOf(Launcher.class.getResource("Launcher.class")).replaceAll("^jar:|!/.*", "");
+                return "the SecurityManager forbids it; load libsandweft.so with -agentpath, or add this to the"
+                        + " policy file: grant codeBase \"" + jar + "\" { permission java.security.AllPermission; };";
+            }
+        }
+        Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
+        return cause instanceof Refusal ? cause.getMessage() : String.valueOf(cause);
     }
 
     public static void agentmain(String options, Instrumentation instrumentation) {
@@ -47,16 +59,22 @@ public final class Launcher {
     private static void load(Library library, BiFunction<String, Object, Object> jdk) throws Refusal {
         StringBuilder obstacles = new StringBuilder();
         for (String parent : Library.candidateFolders()) {
+            Path file = null;
             try {
-                Path file = library.unpackUnder(parent);
+                file = library.unpackUnder(parent);
                 jdk.apply("load", file.toString());
                 return;
             } catch (IOException | UnsatisfiedLinkError | IllegalArgumentException obstacle) {
                 obstacles.append("; ").append(parent).append(": ").append(obstacle);
+                if (file != null) {
+                    // A copy that will not load is of no use, and one would be left in every folder.
+                    file.toFile().delete();
+                    file.getParent().toFile().delete();
+                }
             }
         }
-        throw new Refusal("no folder could hold the native library; name a writable one that allows execution with"
-                + " -Dsandweft.tmpdir=DIR" + obstacles);
+        throw new Refusal("the native library could be loaded from no folder; name a writable one that allows"
+                + " execution with -Dsandweft.tmpdir=DIR" + obstacles);
     }
 
     private static boolean hooksAreDefined() {

@@ -2,15 +2,19 @@ package sandweft;
 
 import java.io.ByteArrayOutputStream;
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +24,7 @@ import java.util.zip.ZipFile;
 /** The native library in the jar. It is unpacked once per user and build, so that later starts are quick. */
 final class Library {
     private static final int WRITABLE_BY_OTHERS = 0022;
+    private static final int STICKY = 01000;
 
     private static ZipFile jar;
 
@@ -31,6 +36,9 @@ final class Library {
 
     static Library forThisPlatform() throws IOException, Refusal {
         String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+        if (platform.startsWith("Linux-") && usesMusl()) {
+            platform += "-musl";
+        }
         ZipEntry entry = jar().getEntry("sandweft/" + platform + "/libsandweft.so");
         if (entry == null) {
             throw new Refusal("this jar has no native library for " + platform + "; use one built for it");
@@ -38,25 +46,44 @@ final class Library {
         return new Library(entry);
     }
 
+    /** No property tells, and a machine may have both C libraries. */
+    private static boolean usesMusl() throws IOException {
+        return new String(readAll(new FileInputStream("/proc/self/maps")), StandardCharsets.ISO_8859_1)
+                .contains("/ld-musl-");
+    }
+
     static List<String> candidateFolders() {
         List<String> folders = new ArrayList<>();
+        List<String> lastResorts = new ArrayList<>();
         for (String property : new String[] {"sandweft.tmpdir", "java.io.tmpdir", "user.home", "user.dir"}) {
             String folder = System.getProperty(property);
             // The JVM gives "?" as the home of a user that it cannot look up.
             if (folder != null && !"?".equals(folder)) {
-                folders.add(folder);
+                boolean isChosen = "sandweft.tmpdir".equals(property);
+                (isChosen || !letsOthersRename(folder) ? folders : lastResorts).add(folder);
             }
         }
+        folders.addAll(lastResorts);
         return folders;
+    }
+
+    /** There another user could swap our folder for their own, between its check and the load. */
+    private static boolean letsOthersRename(String folder) {
+        try {
+            int mode = (Integer) Files.getAttribute(Paths.get(folder), "unix:mode");
+            return (mode & WRITABLE_BY_OTHERS) != 0 && (mode & STICKY) == 0;
+        } catch (IOException | IllegalArgumentException reportedWhenUsed) {
+            return false;
+        }
     }
 
     Path unpackUnder(String parent) throws IOException {
         // The user's name is not known in every container, but the id is.
         Object user = Files.getAttribute(Paths.get("/proc/self"), "unix:uid");
         Path folder = Paths.get(parent, ".sandweft-" + user).toAbsolutePath();
+        FileAttribute<?> ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
         try {
-            Files.createDirectory(
-                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Files.createDirectory(folder, ownerOnly);
         } catch (FileAlreadyExistsException expected) {
             // Whoever can write to it chooses the code that this JVM runs.
             int mode = (Integer) Files.getAttribute(folder, "unix:mode", LinkOption.NOFOLLOW_LINKS);
@@ -69,8 +96,11 @@ final class Library {
         if (file.toFile().length() != entry.getSize()) {
             // Other JVMs may be starting too, so the name appears only once the file is whole.
             Path partial = folder.resolve(Paths.get("/proc/self").toRealPath().getFileName() + "-" + System.nanoTime());
-            try (InputStream bytes = jar().getInputStream(entry)) {
-                Files.copy(bytes, partial);
+            try {
+                if (!Files.isExecutable(Files.createFile(partial, ownerOnly))) {
+                    throw new IOException("it is mounted noexec");
+                }
+                copy(jar().getInputStream(entry), Files.newOutputStream(partial));
                 Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(partial);
@@ -81,14 +111,23 @@ final class Library {
 
     /** Read straight from the jar: a class loader's resources cost far more to start. */
     static byte[] resource(String name) throws IOException {
+        return readAll(jar().getInputStream(jar().getEntry("sandweft/" + name)));
+    }
+
+    private static byte[] readAll(InputStream source) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        copy(source, bytes);
+        return bytes.toByteArray();
+    }
+
+    /** Closes both. */
+    private static void copy(InputStream source, OutputStream sink) throws IOException {
         byte[] chunk = new byte[8192];
-        try (InputStream in = jar().getInputStream(jar().getEntry("sandweft/" + name))) {
+        try (InputStream in = source; OutputStream out = sink) {
             for (int length = in.read(chunk); length >= 0; length = in.read(chunk)) {
-                bytes.write(chunk, 0, length);
+                out.write(chunk, 0, length);
             }
         }
-        return bytes.toByteArray();
     }
 
     private static synchronized ZipFile jar() throws IOException {
