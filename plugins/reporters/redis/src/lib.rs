@@ -9,14 +9,14 @@ use sandweft_sdk::options::Interval;
 use sandweft_sdk::{Batch, Failure, Reporter, Result, random};
 
 #[derive(serde::Deserialize)]
-struct Options {
+pub struct Options {
     #[serde(rename = "redis.url")]
     url: Option<Address>,
     #[serde(rename = "redis.ttl")]
     ttl: Option<Interval>,
 }
 
-struct Redis {
+pub struct Redis {
     link: Link,
     session: Session,
     ttl_millis: Option<String>,
