@@ -1,7 +1,9 @@
 //! Class files: all that is read from one, and weaving. What is woven must be readable, and weavable again.
 #![no_main]
 
-use sandweft_weaver::{Advice, Call, CallSiteAdvice, Class, Hook, Method, Skip, Value, returned_field};
+use sandweft_weaver::{
+    Advice, Call, CallSite, CallSiteAdvice, Class, Hook, Method, Skip, Value, returned_field,
+};
 
 fn call(arguments: &[Value], token: Option<u8>) -> Call {
     Call { hook: Hook { class: "Hooks", name: "hook" }, arguments: arguments.to_vec(), token }
@@ -40,7 +42,8 @@ fn weave(class: &Class, is_rich: bool) -> (Vec<Result<(), Skip>>, Option<Vec<u8>
 
 /// The calls that a method made before it was woven.
 fn own_calls(method: &Method) -> Option<Vec<String>> {
-    let sites = method.call_sites().ok()?.into_iter().filter(|site| site.owner != "Hooks");
+    let is_ours = |site: &CallSite| site.owner == "Hooks" || site.name.contains("ToRaw");
+    let sites = method.call_sites().ok()?.into_iter().filter(|site| !is_ours(site));
     Some(sites.map(|site| format!("{}.{}{}", site.owner, site.name, site.descriptor)).collect())
 }
 
