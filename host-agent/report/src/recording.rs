@@ -30,7 +30,6 @@ pub struct Recording {
     pub(crate) counts: BTreeMap<RecordKind, u64>,
     /// Records that a table had no room for.
     pub(crate) left_out: BTreeMap<RecordKind, u64>,
-    pub(crate) unreadable: Option<String>,
 }
 
 impl Recording {
@@ -45,11 +44,6 @@ impl Recording {
 
     pub fn is_empty(&self) -> bool {
         self.counts.is_empty()
-    }
-
-    /// Tells readers of the page about input that was not records.
-    pub fn set_unreadable(&mut self, warning: Option<String>) {
-        self.unreadable = warning;
     }
 
     /// The most points that each series may keep: a fleet's share of them is smaller.

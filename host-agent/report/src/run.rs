@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::figures::count_of;
 use crate::jvm::{Ending, Jvm};
 use crate::methods::{Argument, Method};
-use crate::probes::Probes;
+use crate::probes::{HotSpot, Probes};
 use crate::recording::Recording;
+use crate::records::AgentStatus;
 use crate::spark::Stage;
 use crate::stacks::{Profile, ProfileKind};
 
@@ -80,7 +82,7 @@ impl Recording {
             skipped_methods: self.skipped_methods.into_iter().collect(),
             counts: self.counts.into_iter().map(|(kind, count)| (kind.name(), count)).collect(),
             left_out: self.left_out.into_iter().map(|(kind, count)| (kind.name(), count)).collect(),
-            unreadable: self.unreadable,
+            unreadable: None,
         }
     }
 }
@@ -129,6 +131,53 @@ impl Totals {
 }
 
 impl Run {
+    /// Tells readers of the page about input that was not records.
+    pub fn set_unreadable(&mut self, warning: Option<String>) {
+        self.unreadable = warning;
+    }
+
+    /// The slowest first.
+    pub fn methods(&self) -> &[Method] {
+        &self.methods
+    }
+
+    pub fn hot_spots(&self) -> &[HotSpot] {
+        &self.probes.hot_spots
+    }
+
+    /// The latest of each JVM that wrote any.
+    pub fn statuses(&self) -> impl Iterator<Item = &AgentStatus> {
+        self.jvms.iter().filter_map(|jvm| jvm.status.as_ref())
+    }
+
+    /// All that the agents dropped, as in `3 samples` and `2 records for kafka`.
+    pub fn dropped(&self, quoted: impl Fn(&str) -> String) -> Vec<String> {
+        let sum = |figure: fn(&AgentStatus) -> u64| self.statuses().map(figure).fold(0, u64::saturating_add);
+        let mut by_plugin = BTreeMap::<_, u64>::new();
+        for status in self.statuses() {
+            let of_reporters = status.plugins.iter().map(|plugin| (plugin, "record", plugin.dropped));
+            let of_probes = status.probes.iter().flat_map(|probe| {
+                [
+                    (&probe.plugin, "call", probe.plugin.dropped),
+                    (&probe.plugin, "record", probe.dropped_records),
+                ]
+            });
+            for (plugin, noun, count) in of_reporters.chain(of_probes) {
+                *by_plugin.entry((&plugin.name, noun)).or_default() += count;
+            }
+        }
+        let own = [
+            (sum(|status| status.dropped_calls), "call"),
+            (sum(|status| status.dropped_arguments), "argument value"),
+            (sum(|status| status.dropped_samples), "sample"),
+        ];
+        let own = own.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| count_of(count, noun));
+        let of_plugins = by_plugin.into_iter().filter(|(_, count)| *count > 0);
+        let of_plugins =
+            of_plugins.map(|((name, noun), count)| format!("{} for {}", count_of(count, noun), quoted(name)));
+        own.chain(of_plugins).collect()
+    }
+
     pub(crate) fn profile(&self, kind: ProfileKind) -> Option<&Profile> {
         self.profiles.iter().find(|profile| profile.kind == kind && profile.total() > 0.0)
     }

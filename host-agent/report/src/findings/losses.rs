@@ -6,7 +6,6 @@ use sandweft_model::record::PluginState;
 use super::{Finding, Level, capitalised, code, listed, named};
 use crate::figures::{count_of, duration, percent};
 use crate::jvm::Ending;
-use crate::records::AgentStatus;
 use crate::run::Run;
 use crate::stacks::ProfileKind;
 
@@ -17,7 +16,7 @@ pub fn findings(run: &Run) -> Vec<Finding> {
             .flatten()
             .collect();
     if findings.is_empty() && run.jvms.iter().all(|jvm| jvm.ending == Ending::Finished) {
-        let cost = statuses(run).map(|status| status.agent_cpu_nanos as f64 / 1e6).sum();
+        let cost = run.statuses().map(|status| status.agent_cpu_nanos as f64 / 1e6).sum();
         let detail = format!(
             "The recording is complete. The agent's own threads used {} of CPU time.",
             duration(cost)
@@ -31,12 +30,9 @@ fn finding(level: Level, title: String, detail: String) -> Finding {
     Finding::new(level, "Recording", "recording", title, detail)
 }
 
-fn statuses(run: &Run) -> impl Iterator<Item = &AgentStatus> {
-    run.jvms.iter().filter_map(|jvm| jvm.status.as_ref())
-}
-
 fn disabled(run: &Run) -> Option<Finding> {
-    let mut all = statuses(run)
+    let mut all = run
+        .statuses()
         .flat_map(|status| status.probes.iter().map(|probe| &probe.plugin).chain(&status.plugins));
     let plugin = all.find(|plugin| plugin.state == PluginState::Disabled)?;
     let detail = plugin.last_error.as_ref().map(|error| format!("Its last error: {}", code(error)));
@@ -48,33 +44,13 @@ fn disabled(run: &Run) -> Option<Finding> {
 }
 
 fn dropped(run: &Run) -> Option<Finding> {
-    let sum = |figure: fn(&AgentStatus) -> u64| statuses(run).map(figure).fold(0, u64::saturating_add);
-    let mut by_plugin = std::collections::BTreeMap::<_, u64>::new();
-    for status in statuses(run) {
-        let of_reporters = status.plugins.iter().map(|plugin| (plugin, "record", plugin.dropped));
-        let of_probes = status.probes.iter().flat_map(|probe| {
-            [(&probe.plugin, "call", probe.plugin.dropped), (&probe.plugin, "record", probe.dropped_records)]
-        });
-        for (plugin, noun, count) in of_reporters.chain(of_probes) {
-            *by_plugin.entry((&plugin.name, noun)).or_default() += count;
-        }
-    }
-    let own = [
-        (sum(|status| status.dropped_calls), "call"),
-        (sum(|status| status.dropped_arguments), "argument value"),
-        (sum(|status| status.dropped_samples), "sample"),
-    ];
-    let own = own.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| count_of(count, noun));
-    let of_plugins = by_plugin.into_iter().filter(|(_, count)| *count > 0);
-    let all = listed(own.chain(
-        of_plugins.map(|((name, noun), count)| format!("{} for {}", count_of(count, noun), code(name))),
-    ));
+    let all = listed(run.dropped(|name| code(name)).into_iter());
     let detail = "It drops data rather than hold the application up, so totals may be too low.";
     (!all.is_empty()).then(|| finding(Level::Advice, format!("The agent dropped {all}"), detail.into()))
 }
 
 fn unwoven(run: &Run) -> Option<Finding> {
-    let count = statuses(run).map(|status| status.skipped_methods).max().filter(|count| *count > 0)?;
+    let count = run.statuses().map(|status| status.skipped_methods).max().filter(|count| *count > 0)?;
     let detail =
         run.skipped_methods.first().map(|reason| format!("For one: {}", code(reason))).unwrap_or_default();
     Some(finding(Level::Fact, format!("{} could not be woven", count_of(count, "matching method")), detail))

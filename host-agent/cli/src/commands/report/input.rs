@@ -50,8 +50,9 @@ impl Input {
                 "no records; a report reads what the file, console and kafka reporters write, one JSON record a line"
             );
         }
-        recording.set_unreadable(warning);
-        Ok(recording.finish())
+        let mut run = recording.finish();
+        run.set_unreadable(warning);
+        Ok(run)
     }
 
     /// A driver's first records have no `appId`, so they can be told only by their JVM.

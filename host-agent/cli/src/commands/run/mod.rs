@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use sandweft_model::problem::Printable;
 use sandweft_model::{Config, Entry, options};
-use sandweft_report::{Recording, Report};
+use sandweft_report::{Report, Run};
 use sandweft_sandbox::Sandbox;
 
 use self::settings::Settings;
@@ -79,13 +79,11 @@ impl Args {
             _ if config.noop => {}
             None => say("no summary: it needs the file reporter, which the config leaves out"),
             Some(folder) => match Summary::read(&folder, &settings.run_id) {
-                Ok((summary, recording)) => {
-                    let mut text = summary.text(&config, &folder, elapsed);
-                    if !recording.is_empty() {
-                        text += &write_report(recording, &folder);
-                    }
+                Ok(Some((summary, run))) => {
+                    let text = summary.text(&run, &config, &folder, elapsed) + &write_report(run, &folder);
                     let _ = io::stderr().write_all(text.as_bytes());
                 }
+                Ok(None) => say(format_args!("no JVM wrote records to {} in this run", folder.display())),
                 Err(error) => say(format_args!("no summary: {error:#}")),
             },
         }
@@ -94,9 +92,9 @@ impl Args {
 }
 
 /// Gives a line that says how it went.
-fn write_report(recording: Recording, folder: &Path) -> String {
+fn write_report(run: Run, folder: &Path) -> String {
     let page = folder.join("report.html");
-    let line = match super::report::write(&Report::new(recording.finish(), None), &page) {
+    let line = match super::report::write(&Report::new(run, None), &page) {
         Ok(()) => format!("The report is {}", page.display()),
         Err(error) => format!("No report: {error:#}"),
     };

@@ -1,16 +1,14 @@
 //! The summary as a few lines of text.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use foldhash::HashMap;
 use sandweft_model::Config;
 use sandweft_model::problem::Printable;
+use sandweft_report::{Method, Run};
 
-use super::{Jvm, Method, Summary};
-use crate::records::types::AgentStatus;
+use super::{Jvm, Summary};
 use crate::terminal::{bytes, count_of, grouped, millis};
 
 const MOST_METHODS: usize = 10;
@@ -18,21 +16,15 @@ const MOST_FRAMES: usize = 5;
 const MOST_JVMS: usize = 4;
 
 impl Summary {
-    pub fn text(&self, config: &Config, folder: &Path, elapsed: Duration) -> String {
+    pub fn text(&self, run: &Run, config: &Config, folder: &Path, elapsed: Duration) -> String {
         let folder = folder.display();
-        if self.jvms.is_empty() {
-            return format!(
-                "sandweft: no JVM wrote records to {} in this run\n",
-                Printable(&folder.to_string())
-            );
-        }
         let heading = format!("sandweft: summary of {}", millis(elapsed.as_secs_f64() * 1e3));
-        let mut ending = self.losses();
+        let mut ending = self.losses(run);
         ending.push(format!("Records are in {folder}"));
         let sections = [
             vec![heading],
-            self.slowest_methods(config),
-            self.slowest_payloads(),
+            slowest_methods(run, config),
+            slowest_payloads(run),
             self.hottest_frames(),
             self.resources(),
             ending,
@@ -42,25 +34,6 @@ impl Summary {
             .filter(|lines| !lines.is_empty())
             .flat_map(|lines| [String::new()].into_iter().chain(lines));
         lines.map(|line| format!("{}\n", Printable(&line))).collect()
-    }
-
-    fn slowest_methods(&self, config: &Config) -> Vec<String> {
-        if config.duration_rules.is_empty() {
-            return vec![
-                "Slowest methods: none were timed; add --set 'durationProfiling=your.package.*.*'".into(),
-            ];
-        }
-        if self.methods.is_empty() {
-            return vec!["Slowest methods: no call that durationProfiling matches came to an end".into()];
-        }
-        ranked(&self.methods, "Slowest methods, callees included", ["threw", "method"])
-    }
-
-    fn slowest_payloads(&self) -> Vec<String> {
-        match self.payloads.is_empty() {
-            true => Vec::new(),
-            false => ranked(&self.payloads, "Slowest operations that probes saw", ["failed", "payload"]),
-        }
     }
 
     fn hottest_frames(&self) -> Vec<String> {
@@ -79,43 +52,28 @@ impl Summary {
 
     fn resources(&self) -> Vec<String> {
         let mut jvms: Vec<_> = self.jvms.values().collect();
-        jvms.sort_by_key(|jvm| Reverse(jvm.latest.as_ref().map(|latest| latest.process_cpu_time)));
+        jvms.sort_by_key(|jvm| Reverse(jvm.latest.process_cpu_time));
         let shown = jvms.iter().take(MOST_JVMS).flat_map(|jvm| jvm.resources(jvms.len() > 1));
-        shown.chain(remainder(jvms.len(), MOST_JVMS)).collect()
+        let hidden = jvms.len().saturating_sub(MOST_JVMS) as u64;
+        shown.chain((hidden > 0).then(|| format!("  and {} more", grouped(hidden)))).collect()
     }
 
-    fn losses(&self) -> Vec<String> {
-        let statuses = || self.jvms.values().filter_map(|jvm| jvm.status.as_ref());
-        let sum = |field: fn(&AgentStatus) -> u64| statuses().map(field).sum::<u64>();
-        let mut dropped = vec![
-            (sum(|status| status.dropped_calls), "call", String::new()),
-            (sum(|status| status.dropped_arguments), "argument value", String::new()),
-            (sum(|status| status.dropped_samples), "sample", String::new()),
-        ];
-        let mut by_reporter = BTreeMap::<&str, u64>::new();
-        for plugin in statuses().flat_map(|status| &status.plugins) {
-            *by_reporter.entry(&plugin.name).or_default() += plugin.dropped;
-        }
-        dropped
-            .extend(by_reporter.into_iter().map(|(name, count)| (count, "record", format!(" for {name}"))));
-        dropped.retain(|(count, ..)| *count > 0);
-        let dropped: Vec<_> =
-            dropped.into_iter().map(|(count, noun, rest)| count_of(count, noun) + &rest).collect();
-
-        let mut lines = Vec::new();
+    fn losses(&self, run: &Run) -> Vec<String> {
+        let (dropped, mut lines) = (run.dropped(str::to_owned), Vec::new());
         if !dropped.is_empty() {
             lines.push(format!("Dropped: {}", dropped.join(", ")));
         }
-        if let skipped @ 1.. = sum(|status| status.skipped_methods) {
+        if let skipped @ 1.. = run.statuses().map(|status| status.skipped_methods).sum() {
             lines.push(format!("Skipped: {} could not be woven", count_of(skipped, "matching method")));
         }
-        if self.has_rolled_away() {
+        if self.has_rolled_away {
             lines.push(
                 "Partial: rolling has removed the oldest records; raise rollingCount, or set enableRolling=false"
                     .into(),
             );
         }
-        let unfinished = self.jvms.len() - statuses().filter(|status| status.is_final).count();
+        let unfinished =
+            self.jvms.len().saturating_sub(run.statuses().filter(|status| status.is_final).count());
         if unfinished > 0 {
             let jvms = count_of(unfinished as u64, "JVM");
             lines
@@ -127,7 +85,7 @@ impl Summary {
 
 impl Jvm {
     fn resources(&self, named: bool) -> Vec<String> {
-        let Some(latest) = &self.latest else { return Vec::new() };
+        let latest = &self.latest;
         let mut memory = format!("Memory: most heap seen in use {}", bytes(self.most_heap_used));
         memory
             .extend(latest.heap_memory_max.filter(|max| *max > 0.0).map(|max| format!(" of {}", bytes(max))));
@@ -151,23 +109,46 @@ impl Jvm {
     }
 }
 
-fn ranked(methods: &HashMap<String, Method>, heading: &str, [errors, name]: [&str; 2]) -> Vec<String> {
+fn slowest_methods(run: &Run, config: &Config) -> Vec<String> {
+    if config.duration_rules.is_empty() {
+        return vec![
+            "Slowest methods: none were timed; add --set 'durationProfiling=your.package.*.*'".into(),
+        ];
+    }
+    if run.methods().is_empty() {
+        return vec!["Slowest methods: no call that durationProfiling matches came to an end".into()];
+    }
+    ranked(run.methods(), "Slowest methods, callees included", ["threw", "method"])
+}
+
+fn slowest_payloads(run: &Run) -> Vec<String> {
+    let rows = run.hot_spots().iter().map(|spot| Method {
+        name: format!("{}: {}", format!("{} {}", spot.probe, spot.kind).trim_end(), spot.payload),
+        calls: spot.calls,
+        errors: spot.errors,
+        total: spot.total,
+        longest: spot.longest,
+        worst_p99: None,
+    });
+    match rows.collect::<Vec<_>>().as_slice() {
+        [] => Vec::new(),
+        rows => ranked(rows, "Slowest operations that probes saw", ["failed", "payload"]),
+    }
+}
+
+fn ranked(methods: &[Method], heading: &str, [errors, name]: [&str; 2]) -> Vec<String> {
     let mut methods: Vec<_> = methods.iter().collect();
-    methods.sort_unstable_by(|(a_name, a), (b_name, b)| b.total.total_cmp(&a.total).then(a_name.cmp(b_name)));
+    methods.sort_unstable_by(|a, b| b.total.total_cmp(&a.total).then(a.name.cmp(&b.name)));
     let row = |[total, calls, mean, longest, threw, name]: [&str; 6]| {
         format!("{total:>9} {calls:>13} {mean:>9} {longest:>9} {threw:>7}  {name}")
     };
     let mut lines = vec![heading.into(), row(["total", "calls", "mean", "max", errors, name])];
-    lines.extend(methods.iter().take(MOST_METHODS).map(|(name, method)| {
+    lines.extend(methods.iter().take(MOST_METHODS).map(|method| {
         let [total, mean, longest] =
             [method.total, method.total / method.calls.max(1.0), method.longest].map(millis);
         let [calls, threw] = [method.calls, method.errors].map(|count| grouped(count as u64));
-        row([&total, &calls, &mean, &longest, &threw, name])
+        row([&total, &calls, &mean, &longest, &threw, &method.name])
     }));
-    lines.extend(remainder(methods.len(), MOST_METHODS));
+    lines.extend((methods.len() > MOST_METHODS).then(|| "  and more, in the report".into()));
     lines
-}
-
-fn remainder(count: usize, shown: usize) -> Option<String> {
-    (count > shown).then(|| format!("  and {} more", grouped((count - shown) as u64)))
 }
