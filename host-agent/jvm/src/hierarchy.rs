@@ -75,8 +75,10 @@ impl Vm {
     /// `object` is a live reference, or null, which gives 0.
     pub(crate) unsafe fn identity_hash(self, object: *mut c_void) -> u32 {
         let mut hash = 0;
-        // SAFETY: by the contract above. On failure the hash stays 0.
-        let _ = unsafe { call!(self, GetObjectHashCode, object, &mut hash) };
+        if !object.is_null() {
+            // SAFETY: by the contract above. On failure the hash stays 0.
+            let _ = unsafe { call!(self, GetObjectHashCode, object, &mut hash) };
+        }
         hash as u32
     }
 

@@ -10,7 +10,7 @@ use jni::objects::{JClass, JObject};
 use jvmti_bindings::sys::jni::JNIEnv;
 use jvmti_bindings::sys::jvmti::{self, jvmtiCapabilities, jvmtiEnv};
 
-use crate::vm::{call, with_env};
+use crate::vm::{announce_references, call, with_env};
 use crate::{MethodId, Result, Vm, contain};
 
 /// Each is called on the thread concerned, which may be virtual except where it starts or ends.
@@ -157,6 +157,8 @@ unsafe fn dispatch_with<const N: usize>(
 ) {
     // SAFETY: by the contract above.
     dispatch(|_, handler| unsafe {
+        // Up to JDK 11, -Xcheck:jni counts the references of outer frames against an event's, until it announces its own.
+        announce_references(jni.cast(), 16);
         with_env(jni.cast(), |env| {
             let objects = references.map(|reference| JObject::from_raw(env, reference.cast()));
             body(handler, env, objects);

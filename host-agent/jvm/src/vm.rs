@@ -154,16 +154,25 @@ impl Vm {
         references: *mut *mut c_void,
         count: i32,
     ) -> Vec<JObject<'local>> {
-        // SAFETY: by the contract above, and every JVM has EnsureLocalCapacity.
+        // SAFETY: by the contract above.
         unsafe {
-            // Only -Xcheck:jni cares. It warns at the first JNI call after references that the frame did
-            // not announce, and the wrapper would make one of its own before this.
-            let raw = env.get_raw();
-            ((**raw).v1_2.EnsureLocalCapacity)(raw, count + 32);
+            announce_references(env.get_raw(), count);
             let references = self.take_array(references, count);
             references.into_iter().map(|reference| JObject::from_raw(env, reference.cast())).collect()
         }
     }
+}
+
+/// Only -Xcheck:jni cares. It warns at the first JNI call after references that the frame did not announce,
+/// and the `jni` crate would make a call of its own before this one.
+///
+/// # Safety
+/// `raw` is the current thread's JNI environment, and no exception is pending.
+pub(crate) unsafe fn announce_references(raw: *mut sys::JNIEnv, count: i32) {
+    /// The check ignores a number that is no more than every frame has.
+    const UNANNOUNCED: i32 = 32;
+    // SAFETY: by the contract above. HotSpot's frames grow by themselves, so a refusal has no effect.
+    unsafe { ((**raw).v1_2.EnsureLocalCapacity)(raw, count + UNANNOUNCED) };
 }
 
 /// The JVM's strings are modified UTF-8, except for those from the command line, which are as typed.

@@ -8,10 +8,11 @@ import java.util.concurrent.TimeUnit;
 import javax.servlet.http.HttpServlet;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
+import org.apache.tomcat.util.modeler.Registry;
 
 /**
  * The shop with {@link Churn} beside it, until its input ends. It adds /soak/quote/ITEM, whose answer can be checked,
- * and /soak/vitals. The argument is "platform" or "virtual" threads.
+ * and /soak/vitals. -Dvirtual=true uses virtual threads.
  */
 public final class Soak extends HttpServlet {
     private static final long serialVersionUID = 1;
@@ -23,7 +24,9 @@ public final class Soak extends HttpServlet {
             failure.printStackTrace();
             Runtime.getRuntime().halt(1);
         });
-        boolean isVirtual = args[0].equals("virtual");
+        // JDK 8's own code fails -Xcheck:jni if the bean server starts, or a program has arguments.
+        Registry.disableRegistry();
+        boolean isVirtual = Boolean.getBoolean("virtual");
         churn = new Churn(isVirtual);
         int port = Shop.open(isVirtual);
         Shop.add("/soak/*", new Soak());

@@ -96,7 +96,7 @@ fn the_jar_obeys_a_ban_on_native_access() {
 #[test]
 fn the_jvm_finds_no_fault_in_our_use_of_jni() {
     let everything = "metricInterval=50,sampleInterval=1,ioProfiling=true,threadProfiling=true,\
-        durationProfiling=app.*,argumentProfiling=app.*.1";
+        cpuInterval=1,lockThreshold=1us,durationProfiling=app.*,argumentProfiling=app.*.1";
     for jdk in jdks() {
         for (loading, program) in [(Loading::Native, "app.Awkward"), (Loading::Jar, "app.Values")] {
             // Without -Xrs it also complains when the tests were started with SIGINT ignored.

@@ -1,5 +1,6 @@
 //! One run: the JVM, all that disturbs it, and what is found.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, sleep};
@@ -71,6 +72,10 @@ impl Findings {
         self.lines.push(format!("{} {figure}", if holds { "ok    " } else { "FAILED" }));
     }
 
+    fn quote<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
+        self.lines.extend(lines.map(|line| format!("  | {line:.300}")));
+    }
+
     pub fn is_sound(&self) -> bool {
         self.faults == 0
     }
@@ -86,7 +91,7 @@ impl fmt::Display for Findings {
 fn start(plan: Plan, folder: &Folder) -> Run {
     let java = Java::new("shop.Soak").on(plan.jdk).class_path(tools::classes("tenants"));
     let java = java.options(JVM_OPTIONS).options(plan.flags()).agent("configFile=agent.yaml");
-    let java = java.arg(if plan.jdk >= Jdk(21) { "virtual" } else { "platform" });
+    let java = java.option(format!("-Dvirtual={}", plan.jdk >= Jdk(21)));
     let cmd = volume::mounted_for(folder).args(java.command_line());
     let mut jvm = Cmd::quiet(cmd).env("SANDWEFT_CACHE_DIR", tools::plugin_cache()).start();
     let ready = jvm.wait_for("the shop is open", |jvm| {
@@ -144,13 +149,14 @@ fn check_output(output: &Output, findings: &mut Findings) {
     let is_the_shops = |line: &&str| line.starts_with("ready ") || line.starts_with("RESULT ");
     let is_alarming = |line: &&str| match line.strip_prefix("sandweft: ") {
         Some(log) => log.starts_with("error: ") && !log.contains(Config::MISTAKE),
-        None => line.starts_with("\tat ") || line.contains("VM warning"),
+        None => ["\tat ", "Exception", "Error", "VM warning"].iter().any(|mark| line.contains(mark)),
     };
     let stdout = output.stdout.lines().filter(|line| !is_the_shops(line));
     let lines: Vec<_> = stdout.chain(output.stderr.lines().filter(is_alarming)).collect();
     findings
         .check(lines.is_empty(), format_args!("{} lines of JVM warnings, exceptions or errors", lines.len()));
-    findings.lines.extend(lines.iter().take(40).map(|line| format!("  | {line:.300}")));
+    let mut seen = HashSet::new();
+    findings.quote(lines.into_iter().filter(|line| seen.insert(*line)).take(60));
 }
 
 /// What helps to find the cause of a crash or a hang.
@@ -158,6 +164,5 @@ fn show_the_end(jvm: &Process, findings: &mut Findings) {
     let crash = std::fs::read_to_string(jvm.folder().join(format!("hs_err_pid{}.log", jvm.pid())));
     let (stdout, stderr, crash) = (jvm.stdout(), jvm.stderr(), crash.unwrap_or_default());
     let last_logs = stderr.lines().skip(stderr.lines().count().saturating_sub(30));
-    let lines = last_logs.chain(stdout.lines().take(40)).chain(crash.lines().take(100));
-    findings.lines.extend(lines.map(|line| format!("  | {line:.300}")));
+    findings.quote(last_logs.chain(stdout.lines().take(40)).chain(crash.lines().take(100)));
 }
