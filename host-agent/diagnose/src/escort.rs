@@ -36,10 +36,8 @@ pub fn escorted(
     env: &mut Env,
     body: impl FnOnce(&mut Session, &mut Env) -> Result<()>,
 ) -> Result<()> {
-    let current = jni_sig!("()Ljava/lang/Thread;");
-    let thread =
-        env.call_static_method(jni_str!("java/lang/Thread"), jni_str!("currentThread"), current, &[])?;
-    let thread = env.new_global_ref(thread.l()?)?;
+    let thread = current_thread(env)?;
+    let thread = env.new_global_ref(thread)?;
     let done = Done(Arc::default());
     let mut escort = Escort {
         vm: session.vm,
@@ -51,6 +49,11 @@ pub fn escorted(
     session.vm.spawn(env, &name, move |env| calls::suppressed(|| escort.follow(env, &thread)))?;
     // A call that was interrupted fails, which is no failure of the command.
     body(session, env).map_err(|error| session.job.check().map_or_else(Into::into, |()| error))
+}
+
+pub fn current_thread<'local>(env: &mut Env<'local>) -> Result<JObject<'local>> {
+    let (class, signature) = (jni_str!("java/lang/Thread"), jni_sig!("()Ljava/lang/Thread;"));
+    Ok(env.call_static_method(class, jni_str!("currentThread"), signature, &[])?.l()?)
 }
 
 struct Done(Arc<AtomicBool>);

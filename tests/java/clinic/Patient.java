@@ -106,7 +106,7 @@ public final class Patient {
                 }
                 return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
             case "retransform":
-                return Retransformer.retransform(Orders.class);
+                return Retransformer.retransform(Class.forName(argument));
             case "exit":
                 ORDERS.place(new Order(99, "last"), 1);
                 System.exit(0);
@@ -120,6 +120,7 @@ public final class Patient {
     private static void load(long pauseNanos) {
         for (int i = 0; loaded; i++) {
             if (ORDERS.place(new Order(i & 7, "load"), 3) != (i & 7) * 30) Runtime.getRuntime().halt(9);
+            if (Thread.currentThread().getPriority() != Thread.NORM_PRIORITY) Runtime.getRuntime().halt(9);
             if (pauseNanos > 0) java.util.concurrent.locks.LockSupport.parkNanos(pauseNanos);
         }
     }

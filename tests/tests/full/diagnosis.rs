@@ -23,35 +23,52 @@ fn oldest_and_newest() -> Vec<Jdk> {
     ends
 }
 
+/// `Thread` is a large class with frames on the stack. The JVM frees its old versions only when it unloads
+/// classes, so that is done now and then, and what remains is held against retransformations that change nothing.
 #[test]
 fn two_hundred_rounds_of_attach_watch_and_stop_leave_nothing_behind() {
-    for jdk in oldest_and_newest() {
-        let mut jvm = steady(jdk).ready();
-        jvm.ask("load 500000");
-        let mut after = |rounds| {
-            for _ in 0..rounds {
-                let results = jvm.results(&[
-                    "watch",
-                    "clinic.Orders",
-                    "place",
-                    "{params, returnObj}",
-                    "params[0].id == 3",
-                    "-n1",
-                ]);
-                assert_eq!(results[0]["value"][1], 90);
-                jvm.command(&["stop"]).run();
-            }
-            jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
-            let heap: u64 = jvm.ask("memory").parse().unwrap();
-            let descriptors = fs::read_dir(format!("/proc/{}/fd", jvm.pid())).unwrap().count();
-            (jvm.status_figure("Threads"), descriptors, jvm.status_figure("VmRSS"), heap / 1024)
+    let agent = Folder::new();
+    let option = java_agent(&agent, "clinic.Retransformer");
+    for jdk in jdks() {
+        let growth = |round: &dyn Fn(&mut Process)| {
+            let mut jvm = steady(jdk).option(&option).ready();
+            jvm.ask("load 2000000");
+            let mut after = |rounds| {
+                for count in 1..=rounds {
+                    round(&mut jvm);
+                    if count % 10 == 0 {
+                        jvm.ask("memory");
+                    }
+                }
+                jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
+                let heap = jvm.ask("memory").parse::<u64>().unwrap() / 1024;
+                let descriptors = fs::read_dir(format!("/proc/{}/fd", jvm.pid())).unwrap().count() as u64;
+                [jvm.status_figure("Threads"), descriptors, jvm.status_figure("VmRSS"), heap]
+            };
+            let (warm, end) = (after(30), after(200));
+            jvm.ask("release");
+            jvm.finish().success();
+            std::array::from_fn::<_, 4, _>(|figure| end[figure] as i64 - warm[figure] as i64)
         };
-        let (warm, end) = (after(20), after(200));
-        println!("{jdk:?}: threads, descriptors, resident kB, heap kB: {warm:?} -> {end:?}");
-        assert_eq!((end.0, end.1), (warm.0, warm.1));
-        assert!(end.2 < warm.2 + 6000 && end.3 < warm.3 + 300);
-        jvm.ask("release");
-        jvm.finish().success();
+        let untouched = growth(&|jvm| (0..2).for_each(|_| drop(jvm.ask("retransform java.lang.Thread"))));
+        let watched = growth(&|jvm| {
+            let results = jvm.results(&[
+                "watch",
+                "java.lang.Thread",
+                "getPriority",
+                "{target, returnObj}",
+                "target.name == 'worker'",
+                "-n1",
+            ]);
+            assert_eq!(results[0]["value"][1], 5);
+            jvm.command(&["stop"]).run();
+        });
+        println!(
+            "{jdk:?}: threads, descriptors, resident kB, heap kB grew by {watched:?}, against {untouched:?}"
+        );
+        let [threads, descriptors, resident, heap] = watched;
+        assert_eq!((threads, descriptors), (0, 0));
+        assert!(resident < untouched[2].max(0) + 2000 && heap < 300);
     }
 }
 
@@ -71,7 +88,9 @@ fn tracing_grows_metaspace_no_more_than_retransforming_does() {
             used.reduce(|_, later| later).unwrap() - warm
         };
         let untouched = growth(&|jvm| {
-            ["retransform", "place 1", "retransform"].iter().for_each(|line| drop(jvm.ask(line)))
+            ["retransform clinic.Orders", "place 1", "retransform clinic.Orders"]
+                .iter()
+                .for_each(|line| drop(jvm.ask(line)))
         });
         let traced = growth(&|jvm| {
             let trace = jvm.follow(&["trace", "clinic.Orders", "*"]);
@@ -219,4 +238,23 @@ fn awkward_classes_that_are_loaded_already_are_woven_or_named() {
         let (before, after) = run.stdout.split_once("ready\n").unwrap();
         assert_eq!((before, run.records().calls_by_method().len()), (after, 200));
     }
+}
+
+#[test]
+fn commands_cope_with_thousands_of_classes_loggers_and_hundreds_of_threads() {
+    let mut jvm = Java::new("clinic.Crowded").ready();
+    let lines =
+        |jvm: &Process, words: &[&str], text: &str| jvm.command(words).run().stdout.matches(text).count();
+    assert_eq!(lines(&jvm, &["sc", "*$Base*"], "Crowded$Leaf"), 6000);
+    assert_eq!(lines(&jvm, &["thread", "-b"], "blocks 500 threads"), 1);
+    assert_eq!(lines(&jvm, &["thread", "-n", "999"], "held by \"main\""), 500);
+    assert_eq!(lines(&jvm, &["thread", "--all"], "sandweft-control"), 1);
+    assert_eq!(lines(&jvm, &["logger", "--name", "crowd", "--level", "debug"], "FINE  "), 24_000);
+
+    let others = r".*Leaf(?!00001).*";
+    let watch =
+        ["watch", "-E", r".*\$Base\d+", "getAsInt", "returnObj", "-n1", "--exclude-class-pattern", others];
+    let watch = jvm.follow(&watch);
+    jvm.ask("");
+    assert_eq!(watch.finish().success().json_lines()[0]["value"], 7);
 }

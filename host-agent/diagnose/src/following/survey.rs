@@ -1,18 +1,24 @@
 //! Finds a command's classes among those that are loaded. It runs no Java code and loads no class.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use foldhash::{HashMap, HashSet};
 use sandweft_jvm::{DeclaredMethod, Env, JClass, Vm, caught};
 
 use super::callees::Callee;
 use super::{CommandAdvisor, is_jdk};
-
-/// Each class is tested against each that is named. This many tests take about a second.
-const MAX_SUBTYPE_TESTS: usize = 30_000_000;
+use crate::hierarchy::{self, Named};
 
 pub struct Loaded<'local> {
     pub name: String,
     pub class: JClass<'local>,
+}
+
+impl Loaded<'_> {
+    fn named(&self) -> Named<'_> {
+        (&self.name, &self.class)
+    }
 }
 
 /// Runs `body` on the loaded classes, arrays aside.
@@ -45,16 +51,7 @@ pub fn selected(vm: Vm, env: &mut Env, advisor: &CommandAdvisor) -> Result<()> {
     with_loaded(vm, env, |env, loaded| {
         let (mut members, others): (Vec<_>, Vec<_>) =
             loaded.iter().partition(|class| selection.class.matches(&class.name));
-        let named = members.len();
-        ensure!(
-            named * others.len() <= MAX_SUBTYPE_TESTS,
-            "{named} classes match, too many to look for their subtypes; name a narrower pattern"
-        );
-        for other in &others {
-            if members[..named].iter().any(|member| vm.is_subtype(env, &other.class, &member.class)) {
-                members.push(other);
-            }
-        }
+        members.extend(hierarchy::below(vm, env, &others, &members, Loaded::named));
 
         let (mut certain, mut possible) = (HashSet::default(), Vec::new());
         for Loaded { name, class } in members.iter().filter(|member| !selection.excludes(&member.name)) {
@@ -94,33 +91,31 @@ pub fn callees(vm: Vm, env: &mut Env, advisor: &CommandAdvisor) -> Result<bool> 
     with_loaded(vm, env, |env, loaded| {
         let loaded =
             loaded.iter().filter(|class| !is_jdk(&class.name) && !advisor.selection.excludes(&class.name));
-        let loaded: Vec<_> = loaded.collect();
-        let mut relatives = HashMap::<&str, Vec<&Loaded>>::default();
+        let loaded: Vec<_> = loaded.map(Loaded::named).collect();
+        let called: HashSet<&str> = unresolved.iter().map(|callee| callee.class.as_str()).collect();
+        let owners: Vec<_> = loaded.iter().copied().filter(|(name, _)| called.contains(name)).collect();
+        let above =
+            hierarchy::subtypes(vm, env, &owners, &loaded).into_iter().map(|(owner, other)| (other, owner));
+        let mut relatives = HashMap::<&str, BTreeSet<usize>>::default();
+        for (relative, owner) in above.chain(hierarchy::subtypes(vm, env, &loaded, &owners)) {
+            relatives.entry(owners[owner].0).or_default().insert(relative);
+        }
+
         let mut is_any_unwoven = false;
         for callee in &unresolved {
             let (name, descriptor) = &callee.signature;
-            let relatives = relatives.entry(&callee.class).or_insert_with(|| {
-                let owners: Vec<_> = loaded.iter().filter(|class| class.name == callee.class).collect();
-                let are_related = |a: &Loaded, b: &Loaded| {
-                    vm.is_subtype(env, &a.class, &b.class) || vm.is_subtype(env, &b.class, &a.class)
-                };
-                loaded
-                    .iter()
-                    .copied()
-                    .filter(|class| owners.iter().any(|owner| are_related(class, owner)))
-                    .collect()
-            });
-            for relative in
-                relatives.iter().filter(|relative| name != "<init>" || relative.name == callee.class)
+            let relatives =
+                relatives.get(&*callee.class).into_iter().flatten().map(|&relative| loaded[relative]);
+            for (relative, class) in
+                relatives.filter(|(relative, _)| name != "<init>" || *relative == callee.class)
             {
-                let declares = may_declare(vm, &relative.class, |method| {
-                    method.name == *name && method.descriptor == *descriptor
-                });
+                let declares =
+                    may_declare(vm, class, |method| method.name == *name && method.descriptor == *descriptor);
                 let mut state = advisor.state();
-                state.callees.add(&Callee { class: relative.name.clone(), ..callee.clone() });
+                state.callees.add(&Callee { class: relative.into(), ..callee.clone() });
                 is_any_unwoven |= declares != Some(false)
-                    && !state.has_woven(&relative.name, &callee.signature)
-                    && advisor.admit(&mut state, &relative.name);
+                    && !state.has_woven(relative, &callee.signature)
+                    && advisor.admit(&mut state, relative);
             }
         }
         Ok(is_any_unwoven)

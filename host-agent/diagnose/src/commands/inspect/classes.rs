@@ -13,16 +13,11 @@ use super::query::{Given, Query, ask};
 use super::values;
 use crate::Session;
 
-/// Subtypes are looked for only under this many classes, since each is compared with all that are loaded.
-const MAX_ROOTS: usize = 100;
-
 pub fn search(session: &mut Session, env: &mut Env, arguments: &Sc) -> Result<Finding> {
     let vm = session.vm;
     let classes = Classes::read(vm, env)?;
-    let mut found = classes.matching(env, &arguments.classes)?;
-    if found.len() <= MAX_ROOTS {
-        found = classes.with_subtypes(env, &found);
-    }
+    let roots = classes.matching(env, &arguments.classes)?;
+    let found = classes.with_subtypes(env, &roots);
     if !arguments.details && !arguments.fields {
         return Ok(Finding::Sc { classes: found.into_iter().map(Loaded::facts).collect() });
     }

@@ -1,6 +1,6 @@
 //! Picks loaded classes by name and by loader.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail, ensure};
 use sandweft_jvm::{Env, Global, JClass, JObject, Vm};
@@ -9,6 +9,7 @@ use sandweft_model::control::names::NamePattern;
 use sandweft_model::problem::{nearest, quote};
 
 use super::query::{Given, Query};
+use crate::hierarchy;
 
 pub struct Loaded<'local> {
     pub class: JClass<'local>,
@@ -97,10 +98,19 @@ impl<'local> Classes<'local> {
         Ok(chosen)
     }
 
-    pub fn with_subtypes(&self, env: &Env, roots: &[&Loaded]) -> Vec<&Loaded<'local>> {
-        let is_subtype =
-            |loaded: &&Loaded| roots.iter().any(|root| self.vm.is_subtype(env, &loaded.class, &root.class));
-        self.all.iter().filter(is_subtype).collect()
+    pub fn with_subtypes<'a>(
+        &'a self,
+        env: &mut Env,
+        roots: &[&'a Loaded<'local>],
+    ) -> Vec<&'a Loaded<'local>> {
+        let is_root: HashSet<_> = roots.iter().map(|&root| std::ptr::from_ref(root)).collect();
+        let others: Vec<_> =
+            self.all.iter().filter(|&loaded| !is_root.contains(&std::ptr::from_ref(loaded))).collect();
+        let mut found =
+            hierarchy::below(self.vm, env, &others, roots, |loaded| (&loaded.name, &loaded.class));
+        found.extend(roots);
+        found.sort_by_key(|loaded| (&loaded.name, loaded.loader_hash));
+        found
     }
 }
 

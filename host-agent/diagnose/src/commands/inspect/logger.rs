@@ -1,13 +1,16 @@
 //! `logger`, for Logback, Log4j 2 and java.util.logging. It starts none that the application has not.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, bail, ensure};
-use sandweft_jvm::{Env, Vm};
+use sandweft_jvm::{Calls, Env, Vm};
 use sandweft_model::control::inspect::Finding;
 use sandweft_model::control::inspect::logger::{Logger, LoggerFacts};
+use sandweft_model::expression::Expression;
 use sandweft_model::problem::{nearest, quote};
 
 use super::loaded::Classes;
-use super::query::{Given, ask};
+use super::query::{Given, Query};
 
 const ROOT: &str = "ROOT";
 
@@ -15,11 +18,13 @@ struct Framework {
     name: &'static str,
     /// It is in use in each loader that has initialised this class.
     marker: &'static str,
-    /// Gives a list of lists of loggers, in which the root may have an empty name.
-    list: &'static str,
+    /// Each gives Java collections, and then describes one of their elements. The root may have an empty name.
+    lists: &'static [(&'static str, &'static str)],
     /// Takes the logger's name and the level.
     set: &'static str,
     root_name: &'static str,
+    /// If not, a package that has no logger is set through the loggers in it.
+    keeps_new_loggers: bool,
     /// Its names for [`LEVELS`].
     levels: [&'static str; 7],
 }
@@ -27,27 +32,43 @@ struct Framework {
 /// The names that every framework answers to, besides its own.
 const LEVELS: [&str; 7] = ["ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "OFF"];
 
+const LOG4J_CONFIG: &str =
+    r#"#{"name": getName(), "level": getLevel().toString(), "appenders": getAppenders().{"" + getName()}}"#;
+
 const FRAMEWORKS: &[Framework] = &[
     Framework {
         name: "Logback",
         marker: "ch.qos.logback.classic.LoggerContext",
-        list: r#"#context = @org.slf4j.LoggerFactory@getILoggerFactory(),
-            #context instanceof ch.qos.logback.classic.LoggerContext ? { #context.getLoggerList().{
-                #{"name": getName(), "level": getLevel().toString(), "appenders": aai.appenderList.{"" + getName()}} } } : {}"#,
+        lists: &[(
+            "#context = @org.slf4j.LoggerFactory@getILoggerFactory(),
+                #context instanceof ch.qos.logback.classic.LoggerContext ? #context.getLoggerList() : null",
+            r#"#{"name": getName(), "level": getLevel().toString(), "appenders": aai.appenderList.{"" + getName()}}"#,
+        )],
         set: "@org.slf4j.LoggerFactory@getILoggerFactory().getLogger(instances[0])
             .setLevel(@ch.qos.logback.classic.Level@toLevel(instances[1]))",
         root_name: ROOT,
+        keeps_new_loggers: true,
         levels: LEVELS,
     },
     Framework {
         name: "Log4j 2",
         marker: "org.apache.logging.log4j.core.LoggerContext",
-        list: r#"#contexts = @org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts(),
-            #configs = #contexts.{ {{getConfiguration().getRootLogger()}, getConfiguration().getLoggers().{#this}} },
-            #configured = #configs.{ #this.{ #this.{
-                #{"name": getName(), "level": getLevel().toString(), "appenders": getAppenders().{"" + getName()}} } } },
-            #used = #contexts.{ getLoggers().{ #{"name": getName()} } },
-            {#configured, #used}"#,
+        lists: &[
+            (
+                "@org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts()
+                    .{@java.util.Collections@singleton(getConfiguration().getRootLogger())}",
+                LOG4J_CONFIG,
+            ),
+            (
+                "@org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts()
+                    .{new java.util.ArrayList(getConfiguration().getLoggers().values())}",
+                LOG4J_CONFIG,
+            ),
+            (
+                "@org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts().{getLoggers()}",
+                r#"#{"name": getName()}"#,
+            ),
+        ],
         set: "#name = instances[0], #level = @org.apache.logging.log4j.Level@valueOf(instances[1]),
             @org.apache.logging.log4j.LogManager@getFactory().getSelector().getLoggerContexts().{
                 #config = getConfiguration(), #nearest = #config.getLoggerConfig(#name),
@@ -55,21 +76,21 @@ const FRAMEWORKS: &[Framework] = &[
                     : #config.addLogger(#name, new org.apache.logging.log4j.core.config.LoggerConfig(#name, #level, true)),
                 updateLoggers() }, null",
         root_name: "",
+        keeps_new_loggers: true,
         levels: LEVELS,
     },
     Framework {
         name: "java.util.logging",
         marker: "java.util.logging.LogManager",
-        list: r#"#manager = @java.util.logging.LogManager@getLogManager(),
-            @java.util.Collections@list(#manager.getLoggerNames()).{#manager.getLogger(#this)}.{? #this != null}.{
-                #{"name": getName(), "level": getLevel().getName(), "appenders": getHandlers().{class.name}} }"#,
-        // A new logger would be collected with its level, so a package is set through the loggers in it.
-        set: r#"#manager = @java.util.logging.LogManager@getLogManager(), #name = instances[0],
-            #level = @java.util.logging.Level@parse(instances[1]),
-            #names = #manager.getLogger(#name) != null ? {#name}
-                : @java.util.Collections@list(#manager.getLoggerNames()).{? #this.startsWith(#name + ".")},
-            #names.{#manager.getLogger(#this).setLevel(#level)}, null"#,
+        lists: &[(
+            "@java.util.Collections@list(@java.util.logging.LogManager@getLogManager().getLoggerNames())",
+            r#"{@java.util.logging.LogManager@getLogManager().getLogger(#this)}.{? #this != null}.{
+                #{"name": getName(), "level": getLevel().getName(), "appenders": getHandlers().{class.name}} }[0]"#,
+        )],
+        set: "@java.util.logging.LogManager@getLogManager().getLogger(instances[0])
+            .setLevel(@java.util.logging.Level@parse(instances[1]))",
         root_name: "",
+        keeps_new_loggers: false,
         levels: ["ALL", "FINEST", "FINE", "INFO", "WARNING", "SEVERE", "OFF"],
     },
 ];
@@ -91,13 +112,50 @@ impl Framework {
             .into())
     }
 
+    /// One by one, since there may be more than one expression can go through.
+    fn unsorted_loggers(&self, vm: Vm, env: &mut Env, given: Given) -> Result<Vec<LoggerFacts>> {
+        let mut loggers = Vec::new();
+        for (collections, description) in self.lists {
+            let describe = Query::of(vm, Expression::about_a_value(description)?, 2);
+            for collection in Query::new(vm, collections)?.objects(env, given)? {
+                env.with_local_frame(8, |env| {
+                    for element in env.list_elements(&collection)? {
+                        let given = Given { subject: Some(&element), ..given };
+                        loggers.extend(describe.read::<Option<LoggerFacts>>(env, given)?);
+                    }
+                    anyhow::Ok(())
+                })?;
+            }
+        }
+        Ok(loggers)
+    }
+
+    fn set_level(
+        &self,
+        vm: Vm,
+        env: &mut Env,
+        given: Given,
+        loggers: &[LoggerFacts],
+        [name, level]: [&str; 2],
+    ) -> Result<()> {
+        let mut names: Vec<&str> = loggers
+            .iter()
+            .map(|logger| logger.name.as_str())
+            .filter(|other| is_within(other, name))
+            .collect();
+        if names.contains(&name) || self.keeps_new_loggers && !names.is_empty() {
+            names = vec![if name == ROOT { self.root_name } else { name }];
+        }
+        let set = Query::new(vm, self.set)?;
+        names
+            .into_iter()
+            .try_for_each(|name| set.read(env, Given { texts: &[name, &self.level(level)?], ..given }))
+    }
+
     fn loggers(&self, vm: Vm, env: &mut Env, given: Given) -> Result<Vec<LoggerFacts>> {
-        let mut loggers: Vec<LoggerFacts> = Vec::new();
-        flatten(
-            ask(vm, env, self.list, given)
-                .with_context(|| format!("cannot list the loggers of {}", self.name))?,
-            &mut loggers,
-        )?;
+        let mut loggers = self
+            .unsorted_loggers(vm, env, given)
+            .with_context(|| format!("cannot list the loggers of {}", self.name))?;
         loggers
             .iter_mut()
             .filter(|logger| logger.name.is_empty())
@@ -105,23 +163,14 @@ impl Framework {
         // Stable, so that a configured logger is kept over a mere mention of its name.
         loggers.sort_by(|a, b| (a.name != ROOT, &a.name).cmp(&(b.name != ROOT, &b.name)));
         loggers.dedup_by(|later, earlier| later.name == earlier.name);
-        let with_levels: Vec<LoggerFacts> =
-            loggers.iter().filter(|logger| logger.level.is_some()).cloned().collect();
+        let levels: HashMap<String, String> =
+            loggers.iter().filter_map(|logger| Some((logger.name.clone(), logger.level.clone()?))).collect();
         for logger in &mut loggers {
-            let nearest = with_levels
-                .iter()
-                .rfind(|parent| parent.name == ROOT || is_within(&logger.name, &parent.name));
-            logger.effective_level = nearest.and_then(|parent| parent.level.clone());
+            let ancestry = std::iter::successors(Some(&*logger.name), |name| Some(name.rsplit_once('.')?.0));
+            logger.effective_level = ancestry.chain([ROOT]).find_map(|name| levels.get(name)).cloned();
             logger.framework = self.name.into();
         }
         Ok(loggers)
-    }
-}
-
-fn flatten(value: serde_json::Value, loggers: &mut Vec<LoggerFacts>) -> Result<()> {
-    match value {
-        serde_json::Value::Array(items) => items.into_iter().try_for_each(|item| flatten(item, loggers)),
-        logger => Ok(serde_json::from_value(logger).map(|logger| loggers.push(logger))?),
     }
 }
 
@@ -144,16 +193,8 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Logger) -> Result<Finding> {
             let loader = marker.loader(vm, env)?;
             let given = Given { loader: loader.as_deref(), ..Given::default() };
             let mut loggers = framework.loggers(vm, env, given)?;
-            if let (Some(name), Some(level)) = (name, &arguments.level)
-                && loggers.iter().any(|logger| is_within(&logger.name, name))
-            {
-                let own_name = if name == ROOT { framework.root_name } else { name };
-                ask::<()>(
-                    vm,
-                    env,
-                    framework.set,
-                    Given { texts: &[own_name, &framework.level(level)?], ..given },
-                )?;
+            if let (Some(name), Some(level)) = (name, &arguments.level) {
+                framework.set_level(vm, env, given, &loggers, [name, level])?;
                 loggers = framework.loggers(vm, env, given)?;
             }
             all.extend(

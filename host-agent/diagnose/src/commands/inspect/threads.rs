@@ -6,12 +6,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use sandweft_jvm::{Capability, Env, Vm};
 use sandweft_model::control::inspect::threads::{Thread, ThreadDetail, ThreadFacts, Threads};
+use serde::de::DeserializeOwned;
 
 use super::query::{BEANS, Given, Query, ask};
 use crate::Session;
+use crate::escort::current_thread;
 
 const LISTED: usize = 40;
 const MAX_FRAMES: usize = 1024;
+/// The JVM pauses once for this many stacks, and holds them on its heap.
+const BATCH: usize = 200;
 
 /// Every thread at one moment.
 pub struct Census {
@@ -28,7 +32,9 @@ impl Census {
                 "state": #this.getState(), "daemon": #this.isDaemon(), "interrupted": #this.isInterrupted()}"#,
         )?;
         env.with_local_frame(32, |env| {
-            let all = vm.threads(env)?;
+            // Counting thousands of threads would make this one the busiest.
+            let (mut all, own) = (vm.threads(env)?, current_thread(env)?);
+            all.retain(|(_, thread)| !env.is_same_object(thread, &own).unwrap_or(false));
             // All clocks are read together, before anything slow. A thread that has ended by then is left out.
             let (at, clocks) = (
                 Instant::now(),
@@ -82,13 +88,14 @@ pub fn run(session: &mut Session, env: &mut Env, arguments: &Thread) -> Result<T
     let earlier = Census::take(vm, env)?;
     session.pause(Duration::from_millis(arguments.interval))?;
     let Threads { states, mut threads } = Census::take(vm, env)?.since(&earlier);
+    let everyone: Vec<i64> = threads.iter().map(|thread| thread.id).collect();
     threads.retain(|thread| arguments.state.is_none_or(|state| thread.state == Some(state)));
     let mut troubles = HashMap::new();
     if let Some(id) = arguments.id {
         threads.retain(|thread| thread.id == id);
         ensure!(!threads.is_empty(), "there is no thread {id}; `thread --all` lists them");
     } else if arguments.blockers {
-        troubles = blockers(vm, env)?;
+        troubles = blockers(session, env, &everyone)?;
         threads.retain(|thread| troubles.contains_key(&thread.id));
         let waiters =
             |thread: &ThreadFacts| troubles[&thread.id].blocks.iter().map(|(_, count)| count).sum::<usize>();
@@ -102,31 +109,56 @@ pub fn run(session: &mut Session, env: &mut Env, arguments: &Thread) -> Result<T
         threads.truncate(if arguments.all { usize::MAX } else { LISTED });
         return Ok(Threads { states, threads });
     }
+    let ids: Vec<i64> = threads.iter().map(|thread| thread.id).collect();
+    let mut details = details(session, env, &ids, arguments)?;
     for thread in &mut threads {
         let ThreadDetail { deadlocked, blocks, .. } = troubles.remove(&thread.id).unwrap_or_default();
-        let detail =
-            if thread.id < 0 { ThreadDetail::default() } else { detail(vm, env, thread.id, arguments)? };
-        thread.detail = Some(ThreadDetail { deadlocked, blocks, ..detail });
+        thread.detail =
+            Some(ThreadDetail { deadlocked, blocks, ..details.remove(&thread.id).unwrap_or_default() });
     }
     Ok(Threads { states, threads })
 }
 
+/// Describes the `ThreadInfo` of each Java thread that is still there. `how` is the last of `getThreadInfo`'s arguments.
+fn describe_each<T: DeserializeOwned>(
+    session: &Session,
+    env: &mut Env,
+    ids: &[i64],
+    how: &str,
+    description: &str,
+) -> Result<Vec<T>> {
+    let infos =
+        Query::new(session.vm, &format!("{BEANS}getThreadMXBean().getThreadInfo(#this, {how}).{{#this}}"))?;
+    let (describe, mut all) = (Query::new(session.vm, description)?, Vec::new());
+    let ids: Vec<i64> = ids.iter().copied().filter(|&id| id > 0).collect();
+    for batch in ids.chunks(BATCH) {
+        session.job.check()?;
+        let infos = env.with_local_frame(8, |env| {
+            let array = env.new_long_array(batch.len())?;
+            array.set_region(env, 0, batch)?;
+            infos.objects(env, Given::subject(&array))
+        })?;
+        for info in infos {
+            all.push(describe.read(env, Given::subject(&info))?);
+        }
+    }
+    Ok(all)
+}
+
 /// The threads that are deadlocked or hold a contended lock, by id.
-fn blockers(vm: Vm, env: &mut Env) -> Result<HashMap<i64, ThreadDetail>> {
-    let waits = format!(
-        "#bean = {BEANS}getThreadMXBean(),
-        #bean.getThreadInfo(#bean.getAllThreadIds(), 0).{{? getLockOwnerId() > 0}}.{{ {{getLockOwnerId(), getLockName()}} }}"
-    );
+fn blockers(session: &Session, env: &mut Env, ids: &[i64]) -> Result<HashMap<i64, ThreadDetail>> {
+    let waits: Vec<(i64, Option<String>)> =
+        describe_each(session, env, ids, "0", "{#this.getLockOwnerId(), #this.getLockName()}")?;
     let mut waiters = BTreeMap::new();
-    for wait in ask::<Vec<(i64, String)>>(vm, env, &waits, Given::default())? {
+    for wait in waits.into_iter().filter(|(owner, _)| *owner > 0) {
         *waiters.entry(wait).or_default() += 1;
     }
     let mut found = HashMap::<i64, ThreadDetail>::new();
     for ((owner, lock), count) in waiters {
-        found.entry(owner).or_default().blocks.push((lock, count));
+        found.entry(owner).or_default().blocks.push((lock.unwrap_or_default(), count));
     }
     let deadlocked: Option<Vec<i64>> = ask(
-        vm,
+        session.vm,
         env,
         &format!("{BEANS}getThreadMXBean().findDeadlockedThreads().{{#this}}"),
         Given::default(),
@@ -135,24 +167,28 @@ fn blockers(vm: Vm, env: &mut Env) -> Result<HashMap<i64, ThreadDetail>> {
     Ok(found)
 }
 
-fn detail(vm: Vm, env: &mut Env, id: i64, arguments: &Thread) -> Result<ThreadDetail> {
+fn details(
+    session: &Session,
+    env: &mut Env,
+    ids: &[i64],
+    arguments: &Thread,
+) -> Result<HashMap<i64, ThreadDetail>> {
     let Thread { locked_monitors: monitors, locked_synchronizers: synchronizers, .. } = *arguments;
-    let info = if monitors || synchronizers {
-        format!(
-            "(#ids = @java.lang.reflect.Array@newInstance(@Long@TYPE, 1), @java.lang.reflect.Array@setLong(#ids, 0, {id}L),
-            {BEANS}getThreadMXBean().getThreadInfo(#ids, {monitors}, {synchronizers})[0])"
-        )
+    let how = if monitors || synchronizers {
+        format!("{monitors}, {synchronizers}")
     } else {
-        format!("{BEANS}getThreadMXBean().getThreadInfo({id}L, {MAX_FRAMES})")
+        MAX_FRAMES.to_string()
     };
-    let query = format!(
-        "#info = {info}, #info == null ? null : {{ #info.getStackTrace().{{toString()}}, #info.getLockName(), #info.getLockOwnerName(),
-            #info.getLockedMonitors().{{toString()}}, #info.getLockedSynchronizers().{{toString()}} }}"
+    let description = format!(
+        "#frames = @java.util.Arrays@asList(#this.getStackTrace()),
+        {{ #this.getThreadId(), (#frames.size() > {MAX_FRAMES} ? #frames.subList(0, {MAX_FRAMES}) : #frames).toArray().{{toString()}},
+            #this.getLockName(), #this.getLockOwnerName(),
+            #this.getLockedMonitors().{{toString()}}, #this.getLockedSynchronizers().{{toString()}} }}"
     );
-    type Answer = (Vec<String>, Option<String>, Option<String>, Vec<String>, Vec<String>);
-    // None if the thread has just ended.
-    let (stack_trace, lock_name, lock_owner_name, monitors, synchronizers) =
-        ask::<Option<Answer>>(vm, env, &query, Given::default())?.unwrap_or_default();
-    let held_locks = [monitors, synchronizers].concat();
-    Ok(ThreadDetail { stack_trace, lock_name, lock_owner_name, held_locks, ..ThreadDetail::default() })
+    type Answer = (i64, Vec<String>, Option<String>, Option<String>, Vec<String>, Vec<String>);
+    let detail = |(id, stack_trace, lock_name, lock_owner_name, monitors, synchronizers): Answer| {
+        let held_locks = [monitors, synchronizers].concat();
+        (id, ThreadDetail { stack_trace, lock_name, lock_owner_name, held_locks, ..ThreadDetail::default() })
+    };
+    Ok(describe_each(session, env, ids, &how, &description)?.into_iter().map(detail).collect())
 }
