@@ -15,6 +15,10 @@ pub use self::plan::{ClassPlan, MethodPlan};
 pub use self::tally::Tally;
 use crate::{hooks, own_cost};
 
+/// Before JDK 13 the JVM stands still while it visits every loaded class, once for each that changes.
+/// This many visits take about a tenth of a second.
+const VISITS_PER_PAUSE: usize = 400_000;
+
 /// A feature that wants code in methods. It is called on the thread that loads a class, so it must
 /// not run Java code, do I/O or wait.
 pub trait Advisor: Send + Sync {
@@ -90,7 +94,10 @@ impl Weaving {
                     |name: String| changed.iter().any(|advisor| advisor.wants_loaded(env, class, &name));
                 self.vm.class_name(class).is_ok_and(wanted) && self.vm.is_modifiable(class)
             };
-            self.retransform(&loaded.iter().filter(affected).collect::<Vec<_>>());
+            let batch =
+                if self.vm.release() < 13 { (VISITS_PER_PAUSE / loaded.len()).max(1) } else { usize::MAX };
+            let affected: Vec<_> = loaded.iter().filter(affected).collect();
+            affected.chunks(batch).for_each(|batch| self.retransform(batch));
             Ok(())
         })
     }
