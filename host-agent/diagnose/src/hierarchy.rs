@@ -22,7 +22,7 @@ pub fn subtypes(vm: Vm, env: &mut Env, classes: &[Named], roots: &[Named]) -> Ve
             namesakes.borrow_mut().extend(by_name.get(name).into_iter().flatten());
             false
         };
-        // Only a class that is not linked yet passes, since it shows no supertypes.
+        // Nothing passes `note`, so a class passes only if its supertypes cannot be read.
         let candidates = if roots.len() <= FEW || vm.has_supertype(env, class, &note) {
             (0..roots.len()).collect()
         } else {

@@ -51,6 +51,8 @@ public final class Patient {
                 return ORDERS.nap(Integer.parseInt(argument));
             case "wide":
                 return Wide.sum(1, 2, 3, 4, 5, 6, 7, 8, 9);
+            case "lambdas":
+                return Pricing.Brief.sum();
             case "fibonacci":
                 return Orders.fibonacci(Integer.parseInt(argument));
             case "rename":

@@ -45,6 +45,14 @@ public interface Pricing {
     /** The first time, its super(...) call throws. */
     final class Fussy extends Moody {}
 
+    final class Brief {
+        static long sum() {
+            Pricing lambda = id -> id + 1;
+            Pricing reference = Flat::scale;
+            return lambda.price(3) + reference.price(3);
+        }
+    }
+
     abstract class Stranger {}
 
     /** Has the method, but is no Pricing. */

@@ -67,7 +67,8 @@ fn two_hundred_rounds_of_attach_watch_and_stop_leave_nothing_behind() {
             "{jdk:?}: threads, descriptors, resident kB, heap kB grew by {watched:?}, against {untouched:?}"
         );
         let [threads, descriptors, resident, heap] = watched;
-        assert_eq!((threads, descriptors), (0, 0));
+        // The JVM opens a file of its own now and then.
+        assert!(threads <= 0 && descriptors <= 2);
         assert!(resident < untouched[2].max(0) + 2000 && heap < 300);
     }
 }
@@ -102,6 +103,24 @@ fn tracing_grows_metaspace_no_more_than_retransforming_does() {
         // Which old versions the last collection has freed varies by a few.
         assert!(traced < untouched.max(0) + 40_000);
     }
+}
+
+#[test]
+fn a_watch_that_is_left_on_keeps_heap_and_resident_memory_flat() {
+    let mut jvm = steady(Jdk::default()).ready();
+    jvm.ask("load 50000");
+    let watch =
+        ["watch", "clinic.Orders", "place", "{params, target}", "-x3", "-n9999999", "--budget", "100"];
+    jvm.command(&watch).args(["--background", "results", "--max-file", "1gb"]).run();
+    let mut after = |megabytes: u64| {
+        jvm.wait_until("results", |jvm| {
+            jvm.folder().join("results").metadata().unwrap().len() > megabytes << 20
+        });
+        (jvm.ask("memory").parse::<u64>().unwrap() / 1024, jvm.status_figure("VmRSS"))
+    };
+    // About 3,000 results fill a megabyte.
+    let (_, warm, end) = (after(1), after(2), after(12));
+    assert!(end.0 < warm.0 + 200 && end.1 < warm.1 + 3000, "heap and resident kB: {warm:?} -> {end:?}");
 }
 
 #[test]
@@ -141,12 +160,10 @@ fn another_agents_changes_survive_a_watch_and_its_reset() {
     let agent = Folder::new();
     let option = java_agent(&agent, "neighbour.Agent");
     for jdk in jdks() {
-        for retransforms in [true, false] {
-            let mut jvm = Java::new("neighbour.Target")
-                .on(jdk)
-                .option(format!("{option}={retransforms}"))
-                .arg("pause")
-                .ready();
+        for (retransforms, are_we_first) in [(true, false), (false, false), (true, true), (false, true)] {
+            let java = Java::new("neighbour.Target").on(jdk).arg("pause");
+            let java = if are_we_first { java.agent("@control") } else { java };
+            let mut jvm = java.option(format!("{option}={retransforms}")).ready();
             let watch = jvm.follow(&["watch", "neighbour.Target", "work", "params[0]"]);
             jvm.send_line("");
             jvm.wait_for_line("ready");

@@ -142,6 +142,28 @@ fn subtypes_match_and_so_do_classes_that_are_loaded_later() {
 }
 
 #[test]
+fn lambdas_that_implement_an_interface_are_named_and_their_bodies_can_be_watched() {
+    for jdk in jdks() {
+        let mut jvm = patient(jdk);
+        jvm.ask("lambdas");
+        let run = during(
+            &mut jvm,
+            &["watch", "clinic.Pricing", "price", "returnObj", "-n1"],
+            &["lambdas", "place 1"],
+        );
+        assert_eq!(column(&run, "className"), json!(["clinic.Pricing$Flat"]));
+        assert!(run.log_with("cannot be woven: 2").contains("clinic.Pricing$Brief$$Lambda"));
+        let run = during(
+            &mut jvm,
+            &["watch", "clinic.Pricing$Brief", "lambda$sum$0", "returnObj", "-n1"],
+            &["lambdas"],
+        );
+        assert_eq!(column(&run, "value"), json!([4]));
+        discharge(jvm);
+    }
+}
+
+#[test]
 fn nothing_matched_says_why() {
     let mut jvm = patient(Jdk::default());
     jvm.ask("late Inheriting");
@@ -149,6 +171,8 @@ fn nothing_matched_says_why() {
         (["clinic.Ordres", "place"], "did you mean `clinic.Orders`"),
         (["Orders", "place"], "did you mean `clinic.Orders`"),
         (["clinic.Orders", "plcae"], "did you mean `place`"),
+        (["clinic.Orders.place", "params"], "`clinic.Orders place`"),
+        (["clinic.Orders#place", "params"], "put a space"),
         (["clinic.Orders", "place|nap"], "add -E"),
         (["clinic.Pricing$Inheriting", "scale"], "name `clinic.Pricing$Flat`"),
         (["java.lang.Runtime", "freeMemory"], "is native"),

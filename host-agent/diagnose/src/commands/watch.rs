@@ -9,7 +9,7 @@ use sandweft_jvm::Env;
 use sandweft_model::control::Reply;
 use sandweft_model::control::calls::Watch;
 use sandweft_model::control::hits::Watched;
-use sandweft_model::expression::Uses;
+use sandweft_model::expression::{Expression, Node, Uses};
 use sandweft_pipeline::MethodName;
 
 use crate::Session;
@@ -31,6 +31,12 @@ struct Watcher {
 
 pub fn run(session: &mut Session, env: &mut Env, watch: Watch) -> Result<()> {
     let selection = Selection::new(&watch.methods, watch.loader.hash, &watch.following)?;
+    let shown = watch.expression.as_ref().map(Expression::root);
+    if watch.condition.is_none() && matches!(shown, Some(Node::Compare(..) | Node::And(..) | Node::Or(..))) {
+        session.notice(
+            "this shows true or false for every call; a condition comes after what to show, such as `params`",
+        )?;
+    }
     let outlet = Outlet::new(watch.condition, &watch.following);
     let program = |default: &str| {
         let expression = watch.expression.clone().map_or_else(|| default.parse(), Ok);

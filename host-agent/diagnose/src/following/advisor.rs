@@ -68,7 +68,7 @@ impl State {
         self.woven.get(class_name).is_some_and(|class| class.sites.contains_key(signature))
     }
 
-    fn tell(&mut self, news: String) {
+    pub fn tell(&mut self, news: String) {
         if self.news.len() < MAX_NEWS && !self.news.contains(&news) {
             self.news.push(news);
             if self.news.len() == MAX_NEWS {

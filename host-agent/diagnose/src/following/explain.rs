@@ -53,6 +53,13 @@ fn no_class(env: &mut Env, selection: &Selection, loaded: &[Loaded]) -> Reason {
     if selection.class.exact().is_some_and(|name| is_on_class_path(env, &name)) {
         return matter_of_time(format!("{} is on the class path, but has not been loaded", quote(typed)));
     }
+    if let Some((class, method)) =
+        typed.rsplit_once('.').filter(|(class, _)| loaded.iter().any(|other| other.name == *class))
+    {
+        return mistake(format!(
+            "{missing}; a method is written `{class} {method}`, and a nested class `{class}${method}`"
+        ));
+    }
     let simple = |name: &str| name.rsplit(['.', '/', '$']).next().unwrap_or(name).to_lowercase();
     let (names, wanted) = (loaded.iter().map(|class| class.name.as_str()), simple(typed));
     let mut near: Vec<_> = nearest(typed, names.clone()).into_iter().collect();

@@ -14,13 +14,13 @@ mod survey;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use foldhash::HashSet;
 use sandweft_collect::intercept::Listener;
 use sandweft_collect::weaving::{Advisor, MethodPlan};
 use sandweft_jvm::{Env, contain};
 use sandweft_model::control::Reply;
-use sandweft_model::control::calls::Following;
+use sandweft_model::control::calls::{Following, USUAL_LIMIT};
 use sandweft_model::control::hits::Woven;
 use sandweft_model::expression::Uses;
 use sandweft_pipeline::MethodName;
@@ -188,6 +188,8 @@ impl Run<'_, '_> {
                 self.weave(env, advisor)?;
             }
         }
+        // Whoever gave a number expects this end.
+        ensure!(self.sent != USUAL_LIMIT, Ended(Some("the limit on results is reached; -n raises it")));
         Ok(())
     }
 

@@ -51,7 +51,14 @@ pub fn selected(vm: Vm, env: &mut Env, advisor: &CommandAdvisor) -> Result<()> {
     with_loaded(vm, env, |env, loaded| {
         let (mut members, others): (Vec<_>, Vec<_>) =
             loaded.iter().partition(|class| selection.class.matches(&class.name));
-        members.extend(hierarchy::below(vm, env, &others, &members, Loaded::named));
+        let subtypes = hierarchy::below(vm, env, &others, &members, Loaded::named);
+        let is_lambda = |subtype: &&&Loaded| {
+            let methods = || vm.declared_methods(&subtype.class).unwrap_or_default();
+            !vm.is_modifiable(&subtype.class)
+                && methods().iter().any(|method| selection.matches_method(&method.name))
+        };
+        let lambdas: Vec<_> = subtypes.iter().filter(is_lambda).map(|lambda| &lambda.name).collect();
+        members.extend(&subtypes);
 
         let (mut certain, mut possible) = (HashSet::default(), Vec::new());
         for Loaded { name, class } in members.iter().filter(|member| !selection.excludes(&member.name)) {
@@ -72,6 +79,14 @@ pub fn selected(vm: Vm, env: &mut Env, advisor: &CommandAdvisor) -> Result<()> {
         );
 
         let mut state = advisor.state();
+        // With nothing else to weave, the reason why nothing matched says this.
+        if let Some(first) = lambdas.first().filter(|_| !certain.is_empty()) {
+            state.tell(format!(
+                "lambdas and method references cannot be woven: {}, such as {first}; a lambda's body can be \
+                 named, as in `lambda$main$0`",
+                lambdas.len()
+            ));
+        }
         loaded.iter().for_each(|class| state.family.note(&class.name, false));
         members.iter().for_each(|member| state.family.note(&member.name, true));
         state.wanted.extend(certain.into_iter().cloned());

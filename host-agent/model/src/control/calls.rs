@@ -12,6 +12,7 @@ use crate::units::{parse_duration, parse_size};
 
 /// The most that one result may hold of the application's values.
 pub const MAX_VALUE_BYTES: u64 = 10 << 20;
+pub const USUAL_LIMIT: u64 = 100;
 const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
@@ -39,7 +40,7 @@ pub struct Following {
     #[arg(short = 'm', long, alias = "maxMatch", default_value_t = 50, value_name = "N")]
     pub max_match: usize,
     /// End after this many results
-    #[arg(short = 'n', long, default_value_t = 100, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(short = 'n', long, default_value_t = USUAL_LIMIT, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub limits: u64,
     /// End after this long, such as 30 or 5m [background jobs: 1d]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]

@@ -18,6 +18,12 @@ impl NamePattern {
                 quote(typed)
             ));
         }
+        if !is_regex && (typed.contains('#') || typed.contains("::")) {
+            return Err(format!(
+                "{} is not a name; put a space between the class and the method",
+                quote(typed)
+            ));
+        }
         let compile = |text: &str| {
             fancy_regex::Regex::new(text)
                 .map_err(|error| format!("{} is not a regular expression: {error}", quote(typed)))

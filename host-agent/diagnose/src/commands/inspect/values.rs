@@ -103,7 +103,10 @@ fn home_of<'a, 'local>(classes: &'a Classes<'local>, node: &Node) -> Result<Opti
 pub fn vmtool(session: &mut Session, env: &mut Env, arguments: Vmtool) -> Result<()> {
     let vm = session.vm;
     match arguments.action {
-        Action::ForceGc => Ok(vm.collect_garbage(env)?),
+        Action::ForceGc => {
+            vm.collect_garbage(env)?;
+            session.notice("garbage is collected; `memory` shows what is left")
+        }
         Action::HeapAnalyze => {
             session.send(Reply::Inspect(Finding::Histogram(histogram::take(vm, env, arguments.class_count)?)))
         }
