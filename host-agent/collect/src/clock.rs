@@ -87,6 +87,7 @@ impl Timescale {
         Self { ticks, nanos, nanos_per_tick: nanos_per_tick() }
     }
 
+    #[inline]
     pub fn nanos(self, ticks: u64) -> u64 {
         self.nanos.saturating_add_signed(
             (ticks.wrapping_sub(self.ticks) as i64 as f64 * self.nanos_per_tick) as i64,

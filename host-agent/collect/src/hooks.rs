@@ -1,6 +1,8 @@
 //! The native methods of `java.lang.SandweftHooks`, which woven code calls on application threads.
 #![allow(unsafe_code, reason = "the JVM finds natives by their unmangled names")]
 
+use std::hint::black_box;
+
 use sandweft_jvm::{HookEnv, HookRef, HookThread, contain};
 use sandweft_weaver::Hook;
 
@@ -140,7 +142,9 @@ macro_rules! interception_hook {
             $($object: HookRef<'call>,)*
             $($primitive: i64,)*
         ) -> u64 {
-            contain(|| intercept::hit(env, thread, site, point, token, &[$($object),*], &[$($primitive),*])).unwrap_or(0)
+            // Copied one by one: a wide load of what the JVM has just stored in halves stalls the CPU.
+            let (references, primitives) = ([$(black_box($object)),*], [$(black_box($primitive)),*]);
+            contain(|| intercept::hit(env, thread, site, point, token, &references, &primitives)).unwrap_or(0)
         }
     };
 }

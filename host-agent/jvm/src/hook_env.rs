@@ -47,6 +47,13 @@ struct Known {
     chars: Global<JClass<'static>>,
     to_string: JMethodID,
     thread_id: JFieldID,
+    compact_string: Option<CompactString>,
+}
+
+/// From JDK 9 a string has bytes, and a `coder` that is 0 if they are Latin-1.
+pub(crate) struct CompactString {
+    pub value: JFieldID,
+    pub coder: JFieldID,
 }
 
 static KNOWN: OnceLock<Known> = OnceLock::new();
@@ -70,7 +77,17 @@ impl<'call> HookEnv<'call> {
             jni_sig!("()Ljava/lang/String;"),
         )?;
         let thread_id = env.get_field_id(jni_str!("java/lang/Thread"), jni_str!("tid"), jni_sig!("J"))?;
-        KNOWN.get_or_init(|| Known { string, chars, to_string, thread_id });
+        let compact_string = crate::caught(env, |env| {
+            let value = env.get_field_id(&string, jni_str!("value"), jni_sig!("[B"))?;
+            Ok(CompactString { value, coder: env.get_field_id(&string, jni_str!("coder"), jni_sig!("B"))? })
+        });
+        KNOWN.get_or_init(|| Known {
+            string,
+            chars,
+            to_string,
+            thread_id,
+            compact_string: compact_string.ok(),
+        });
         Ok(())
     }
 
@@ -93,6 +110,7 @@ impl<'call> HookEnv<'call> {
         unsafe { jni_call!(self, v1_1.GetLongField, thread.0, known.thread_id.into_raw()) as u64 }
     }
 
+    #[inline(always)]
     fn is_instance(self, value: HookRef, class: impl FnOnce(&Known) -> &Global<JClass<'static>>) -> bool {
         // SAFETY: both references are live.
         !value.is_null()
@@ -101,20 +119,30 @@ impl<'call> HookEnv<'call> {
             })
     }
 
+    /// None if `value` is not a string.
+    #[inline(always)]
+    pub(crate) fn string_length(self, value: HookRef) -> Option<usize> {
+        // SAFETY: it is a string.
+        self.is_instance(value, |known| &known.string)
+            .then(|| unsafe { jni_call!(self, v1_1.GetStringLength, value.0) } as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn compact_string_fields(self) -> Option<&'static CompactString> {
+        KNOWN.get()?.compact_string.as_ref()
+    }
+
     /// If `value` is a string, replaces `units` with its first `limit` UTF-16 units and returns true.
     #[inline]
     pub fn read_string(self, value: HookRef, limit: usize, units: &mut Vec<u16>) -> bool {
-        let is_string = self.is_instance(value, |known| &known.string);
-        if is_string {
-            // SAFETY: it is a string, and the region lies inside it.
-            unsafe {
-                let length = jni_call!(self, v1_1.GetStringLength, value.0);
-                fill(units, length, limit, |length, out| {
-                    jni_call!(self, v1_2.GetStringRegion, value.0, 0, length, out)
-                });
-            }
+        let Some(length) = self.string_length(value) else { return false };
+        // SAFETY: it is a string, and the region lies inside it.
+        unsafe {
+            fill(units, length as i32, limit, |length, out| {
+                jni_call!(self, v1_2.GetStringRegion, value.0, 0, length, out)
+            });
         }
-        is_string
+        true
     }
 
     /// As [`Self::read_string`], for a `char[]`.

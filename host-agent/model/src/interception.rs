@@ -112,13 +112,15 @@ pub struct Interception {
     pub exit: Vec<Expression>,
     /// On each thread, only the outermost call of a group's interceptions gives events.
     pub group: Option<u8>,
+    /// If given, a call that its group leaves out gives one event, with these values of its entry.
+    pub nested: Option<Vec<Expression>>,
     /// Wishes for the stack at exit.
     pub stack: bool,
 }
 
 impl Interception {
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.when.iter().chain(&self.enter).chain(&self.exit)
+        self.when.iter().chain(&self.enter).chain(&self.exit).chain(self.nested.iter().flatten())
     }
 }
 
@@ -150,7 +152,8 @@ impl Reach {
             return Err(format!("it has more than {MAX_INTERCEPTIONS} interceptions"));
         }
         for interception in interceptions {
-            if interception.enter.len().max(interception.exit.len()) > MAX_VALUES {
+            let Interception { enter, exit, nested, .. } = interception;
+            if [enter, exit].into_iter().chain(nested).any(|values| values.len() > MAX_VALUES) {
                 return Err(format!("an interception captures more than {MAX_VALUES} values at one point"));
             } else if interception.group.is_some_and(|group| group >= MAX_GROUPS) {
                 return Err(format!("it has more than {MAX_GROUPS} reentrancy groups"));

@@ -45,13 +45,18 @@ impl Tally {
 pub struct Histogram {
     /// One for each bucket in use, in rising order.
     tallies: Vec<Tally>,
+    /// Their buckets, apart, so that a search stays in a cache line or two.
+    buckets: Vec<u16>,
 }
 
 impl Histogram {
     pub fn add(&mut self, tally: Tally) {
-        match self.tallies.binary_search_by_key(&bucket(tally.min), |held| bucket(held.min)) {
+        match self.buckets.binary_search(&bucket(tally.min)) {
             Ok(index) => self.tallies[index].merge(tally),
-            Err(index) => self.tallies.insert(index, tally),
+            Err(index) => {
+                self.buckets.insert(index, bucket(tally.min));
+                self.tallies.insert(index, tally);
+            }
         }
     }
 

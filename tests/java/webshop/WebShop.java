@@ -10,6 +10,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
@@ -24,7 +26,7 @@ public final class WebShop extends HttpServlet {
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         Context context = tomcat.addContext("", null);
-        Tomcat.addServlet(context, "shop", new WebShop());
+        Tomcat.addServlet(context, "shop", new WebShop()).setAsyncSupported(true);
         context.addServletMappingDecoded("/*", "shop");
         tomcat.start();
         int port = tomcat.getConnector().getLocalPort();
@@ -33,6 +35,7 @@ public final class WebShop extends HttpServlet {
             client.send(request(port, "/carts/" + id + "?token=secret"), BodyHandlers.ofString());
             client.sendAsync(request(port, "/slow/" + id), BodyHandlers.ofString()).get();
         }
+        client.send(request(port, "/later"), BodyHandlers.discarding());
         client.send(request(port, "/busy"), BodyHandlers.discarding());
         // Bound but not listening, so the connection is refused and the port is no one else's.
         try (Socket closed = new Socket()) {
@@ -51,6 +54,9 @@ public final class WebShop extends HttpServlet {
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response) {
         if (request.getPathInfo().equals("/busy")) response.setStatus(503);
+        if (request.getPathInfo().equals("/later")) {
+            CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(request.startAsync()::complete);
+        }
         try {
             if (request.getPathInfo().startsWith("/slow")) Thread.sleep(50);
         } catch (InterruptedException e) {

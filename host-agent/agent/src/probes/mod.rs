@@ -1,5 +1,6 @@
 //! The probes that run, and the tenants whose they are.
 
+mod errands;
 mod runner;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,6 @@ use sandweft_collect::clock::now_nanos;
 use sandweft_collect::probes::{Capture, CaptureSpec};
 use sandweft_collect::sampler::Sink;
 use sandweft_collect::weaving::Weaving;
-use sandweft_collect::{THREAD_PREFIX, calls};
 use sandweft_jvm::{Env, contain};
 use sandweft_model::Config;
 use sandweft_model::probe::ProbeHealth;
@@ -23,6 +23,7 @@ use sandweft_pipeline::identity::Identity;
 use sandweft_pipeline::probes::{Ledger, ProbeName, Scope};
 use sandweft_sandbox::{Probe, Reporters, Sandbox};
 
+use self::errands::{Errands, unweave};
 use self::runner::{Runner, Shared};
 
 /// The operator or a tenant. Its probes' splits apply to each other, and their records go to its reporters.
@@ -75,7 +76,7 @@ pub struct Probes {
     tenants: Mutex<BTreeMap<String, Arc<Owner>>>,
     /// One that was stopped stays until its last report.
     running: Mutex<Vec<Running>>,
-    unweave: Mutex<Option<Sender<Arc<Capture>>>>,
+    errands: Mutex<Option<Errands>>,
 }
 
 impl Probes {
@@ -86,8 +87,8 @@ impl Probes {
         samples: Arc<Sink>,
     ) -> Self {
         let operator = Arc::new(Owner { scope: samples.scope(), reporters, samples: Some(samples) });
-        let (tenants, running, unweave) = Default::default();
-        Self { sandbox, weaving, operator, tenants, running, unweave }
+        let (tenants, running, errands) = Default::default();
+        Self { sandbox, weaving, operator, tenants, running, errands }
     }
 
     /// Moves to the probes of `config`. One that is refused is left out, so that no tenant can hold up another.
@@ -130,7 +131,7 @@ impl Probes {
         let Plan { probe, event_threshold, time_share } = plan.clone();
         let owner =
             probe.tenant.as_ref().map_or(self.operator.clone(), |name| self.tenants.lock()[name].clone());
-        let to_unweave = self.unweaver(env)?;
+        let errands = self.errands(env)?;
         let name = ProbeName { probe: probe.name().into(), tenant: probe.tenant.clone() };
         let plugin = PluginHealth { name: name.probe.clone(), ..PluginHealth::default() };
         let health = ProbeHealth { plugin, tenant: name.tenant.clone(), ..ProbeHealth::default() };
@@ -154,7 +155,7 @@ impl Probes {
         let ((keep_going, stop), (is_running, finished)) = (channel::bounded(0), channel::bounded(0));
         let on_thread = shared.clone();
         let spawned = self.sandbox.spawn_probe(&plan.probe, move |handler| {
-            contain(|| Runner::new(&on_thread, handler).run(&stop, &to_unweave));
+            contain(|| Runner::new(&on_thread, handler).run(&stop, &errands));
             on_thread.ledger.lock().close(now_nanos());
             drop::<Sender<()>>(is_running);
         });
@@ -168,21 +169,18 @@ impl Probes {
         })
     }
 
-    /// Probes' own threads stay out of the JVM, so that they can finish without it. This one acts for them.
-    fn unweaver(&self, env: &mut Env) -> Result<Sender<Arc<Capture>>> {
-        if let Some(sender) = &*self.unweave.lock() {
-            return Ok(sender.clone());
+    fn errands(&self, env: &mut Env) -> Result<Errands> {
+        if let Some(errands) = &*self.errands.lock() {
+            return Ok(errands.clone());
         }
-        let (sender, captures) = channel::unbounded::<Arc<Capture>>();
-        self.weaving.vm().spawn(env, &format!("{THREAD_PREFIX}probes"), move |env| {
-            captures.iter().for_each(|capture| calls::suppressed(|| unweave(env, &capture)));
-        })?;
-        Ok(self.unweave.lock().insert(sender).clone())
+        let errands = Errands::start(self.weaving.vm(), env)?;
+        Ok(self.errands.lock().insert(errands).clone())
     }
 
     /// Has every probe handle what is left, and waits for them until the deadline.
     pub fn finish(&self, deadline: Instant) {
-        let all = self.snapshot();
+        let (all, errands) = (self.snapshot(), self.errands.lock().clone());
+        errands.iter().for_each(|errands| errands.sweep(deadline));
         all.iter().for_each(Running::stop);
         for running in all {
             let _ = running.finished.recv_deadline(deadline);
@@ -259,11 +257,5 @@ fn plan(probe: &Probe, all: &[Probe], config: &Config) -> Plan {
         probe: probe.clone(),
         event_threshold: keeps_events.then_some(config.probe_event_threshold),
         time_share: tenant.map(|tenant| tenant.budget / sharing as f64),
-    }
-}
-
-fn unweave(env: &mut Env, capture: &Capture) {
-    if let Err(error) = capture.stop(env) {
-        log::error!("a probe's hooks are silent, but could not be taken out: {error}");
     }
 }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam::channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam::channel::{Receiver, RecvTimeoutError};
 use parking_lot::Mutex;
 use sandweft_collect::clock::now_nanos;
-use sandweft_collect::probes::{Capture, Event};
+use sandweft_collect::probes::Capture;
 use sandweft_collect::sampler::Sink;
 use sandweft_model::probe::ProbeHealth;
-use sandweft_pipeline::probes::{EventBatch, Feed, Ledger, Point, without_foreign_frames};
+use sandweft_pipeline::probes::{EventBatch, Feed, Ledger};
 use sandweft_sandbox::{Handler, Probe};
+
+use super::errands::Errands;
 
 /// How long events wait when there are few.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
@@ -50,8 +52,8 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Runs until `stop` is closed or the probe is disabled. A disabled probe is sent to `unweave`.
-    pub fn run(mut self, stop: &Receiver<()>, unweave: &Sender<Arc<Capture>>) {
+    /// Runs until `stop` is closed or the probe is disabled. A disabled probe is unwoven.
+    pub fn run(mut self, stop: &Receiver<()>, errands: &Errands) {
         let Shared { capture, probe, .. } = self.shared;
         loop {
             let is_stopped = stop.recv_timeout(self.handler.rest()) == Err(RecvTimeoutError::Disconnected);
@@ -71,17 +73,18 @@ impl<'a> Runner<'a> {
             capture.wait(DRAIN_INTERVAL);
         }
         if self.handler.is_disabled() {
-            let _ = unweave.send(capture.clone());
+            errands.unweave(capture.clone());
         }
         // What no instance was there to take is counted.
-        self.drain();
+        capture.drain(&mut self.feed);
         self.feed.restart(std::iter::empty());
         self.publish_health();
     }
 
     fn turn(&mut self, is_last: bool) {
         let began = now_nanos();
-        let until = if self.drain() { began } else { began.saturating_sub(WRITER_PATIENCE_NANOS) };
+        let is_whole = self.shared.capture.drain(&mut self.feed);
+        let until = if is_whole { began } else { began.saturating_sub(WRITER_PATIENCE_NANOS) };
         self.handled_until = self.handled_until.max(until);
         let batches = if is_last { self.feed.finish(now_nanos()) } else { self.feed.cut(self.handled_until) };
         let mut batches = batches.into_iter();
@@ -105,22 +108,6 @@ impl<'a> Runner<'a> {
         }
         self.shared.ledger.lock().advance(self.handled_until, self.dropped_calls());
         self.shared.samples.iter().for_each(|samples| _ = samples.release());
-    }
-
-    /// Says whether all that was captured before it has come.
-    fn drain(&mut self) -> bool {
-        let (feed, reach) = (&mut self.feed, &self.shared.probe.reach);
-        self.shared.capture.drain(|event| match event {
-            Event::Enter { interception, thread, depth, nanos, thread_name, values } => {
-                feed.enter(Point { interception, thread, depth, nanos }, thread_name, values);
-            }
-            Event::Exit { interception, thread, depth, nanos, threw, values, stack } => {
-                let stack = stack.map(|(stack, weight)| (without_foreign_frames(stack, reach), weight));
-                feed.exit(Point { interception, thread, depth, nanos }, threw, values, stack);
-            }
-            Event::Gap { thread, calls } => feed.gap(thread, calls),
-            Event::Collected { id } => feed.collected(id),
-        })
     }
 
     fn forget_open_calls(&mut self, lost: impl Iterator<Item = EventBatch>) {

@@ -84,6 +84,7 @@ pub fn with_scratch(body: impl FnOnce(&mut Vec<u16>)) {
 }
 
 /// Runs Java code on our behalf, with this thread's hooks recording nothing.
+#[inline(always)]
 pub fn suppressed<T>(body: impl FnOnce() -> T) -> T {
     struct Restore(Option<Shared>, bool);
     impl Drop for Restore {

@@ -9,7 +9,7 @@ use super::members::Resolved;
 use super::reader::{ClassCache, Reader};
 use super::value::Outcome;
 use super::{Failure, Scope, Value};
-use crate::intercept::{HOOK_FRAMES, Point};
+use crate::intercept::{HOOK_FRAMES, Operand, Point};
 
 /// One evaluation may visit this many nodes and copy this many values, which bounds nested projections.
 const MAX_STEPS: usize = 200_000;
@@ -109,11 +109,31 @@ impl<'a, 'call> Evaluation<'a, 'call> {
         match node {
             Node::Literal(literal) => Ok(literal_value(literal)),
             Node::Variable(Variable::Cost) => Ok(Value::Float(self.scope.cost_millis)),
+            Node::Property(owner, member)
+                if member.name == "name"
+                    && let Some(name) = self.name_at_hand(owner) =>
+            {
+                name
+            }
             Node::Property(owner, member) => {
                 let owner = self.of(owner)?;
                 self.reader.member(&self.members[member.number], owner, &member.name, None)
             }
             _ => self.of_other(node),
+        }
+    }
+
+    /// `method.name` and `operand.class.name`, which would otherwise make a map or call the JVM.
+    #[inline(never)]
+    fn name_at_hand(&self, owner: &Node) -> Option<Outcome<'call>> {
+        let call = self.scope.call?;
+        match owner {
+            Node::Variable(Variable::Method) => Some(Ok(Value::Text(call.name().method.to_string()))),
+            Node::Property(operand, member) if member.name == "class" => {
+                let object = call.object(Operand::of(operand)?)?;
+                Some(self.reader.typed(object, |typed| Ok(Value::Text(typed.class().name.clone()))))
+            }
+            _ => None,
         }
     }
 
@@ -166,6 +186,7 @@ impl<'a, 'call> Evaluation<'a, 'call> {
                 self.of(&parts[chosen])
             }
             Node::Identity(object, name) => self.identity(object, name.as_deref()),
+            Node::LastIdentity(object) => self.last_identity(object),
         }
     }
 
@@ -253,16 +274,27 @@ impl<'a, 'call> Evaluation<'a, 'call> {
         let Some(identities) = self.scope.identities else {
             return Ok(Value::Int(self.reader.objects.identity_hash(object)));
         };
-        let (id, is_new) = identities.of(self.reader.objects, object)?;
-        // An object that cannot be named still has its identity.
-        let name = name
-            .filter(|_| is_new)
-            .and_then(|name| self.of(name).ok())
-            .filter(|name| !matches!(name, Value::Null));
-        Ok(Value::Identity {
-            id,
-            name: name.and_then(|name| self.reader.converted_to_text(name).ok()).map(Box::from),
-        })
+        let (id, is_new) =
+            identities.of(self.reader.objects, object).ok_or_else(Failure::too_many_identities)?;
+        let name = name.filter(|_| is_new).and_then(|name| self.name(name));
+        Ok(Value::Identity { id, name: name.map(Box::from) })
+    }
+
+    fn last_identity(&mut self, object: &'a Node) -> Outcome<'call> {
+        let Some(identities) = self.scope.identities else { return self.identity(object, None) };
+        let Value::Object(object) = self.of(object)? else { return Ok(Value::Null) };
+        Ok(identities
+            .end(self.reader.objects, object)
+            .map_or(Value::Null, |id| Value::Identity { id, name: None }))
+    }
+
+    /// An object that cannot be named still has its identity, so this does not fail.
+    pub fn name(&mut self, name: &'a Node) -> Option<String> {
+        match self.of(name).ok()? {
+            Value::Null => None,
+            Value::Text(name) => Some(name),
+            name => self.reader.converted_to_text(name).ok(),
+        }
     }
 
     fn static_field(&mut self, class: &str, Member { name, .. }: &Member) -> Outcome<'call> {

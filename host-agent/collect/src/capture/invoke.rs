@@ -47,6 +47,12 @@ impl<'call> Reader<'_, 'call> {
         Ok(self.objects.class_info(self.objects.jdk_class(name)?)?)
     }
 
+    /// With no arguments there is no overload to choose.
+    pub fn call_getter(self, receiver: Typed<'call, '_>, name: &str, getter: &Method) -> Outcome<'call> {
+        let result = self.objects.invoke(Some(receiver), getter, &[])?;
+        result.map(Value::from).map_err(|thrown| self.failure(name, thrown))
+    }
+
     pub fn call_best(
         self,
         receiver: Option<Typed<'call, '_>>,

@@ -37,6 +37,9 @@ impl<'call> Reader<'_, 'call> {
         let resolve = |class: &Arc<ClassInfo>| self.resolve(class, name, arguments.map(<[_]>::len));
         cache.with(self.objects, object, resolve, |typed, resolved| match resolved {
             Resolved::Field(field) => Ok(self.objects.get(typed, field)?.into()),
+            Resolved::Methods(methods) if arguments.is_none_or(<[_]>::is_empty) => {
+                self.call_getter(typed, name, &methods[0])
+            }
             Resolved::Methods(methods) => {
                 self.call_best(Some(typed), typed.class(), name, methods, arguments.unwrap_or_default())
             }

@@ -7,7 +7,6 @@ mod access;
 mod containers;
 mod copies;
 mod evaluate;
-mod identities;
 mod invoke;
 mod jdk;
 mod members;
@@ -19,12 +18,11 @@ mod value;
 
 use std::sync::Arc;
 
-use sandweft_jvm::objects::{JavaValue, Object, Objects};
-use sandweft_model::expression::{Expression, Variable};
+use sandweft_jvm::objects::{Identities, JavaValue, Object, Objects};
+use sandweft_model::expression::{Expression, Node, Variable};
 
 pub use self::access::Access;
 use self::evaluate::Evaluation;
-pub use self::identities::Identities;
 use self::members::Resolved;
 use self::reader::{ClassCache, Reader};
 pub use self::snapshot::snapshot;
@@ -73,10 +71,6 @@ impl Program {
         objects: &Objects<'call>,
         scope: &Scope<'_, 'call>,
     ) -> Result<Value<'call>, Failure> {
-        // The commonest capture of all needs no evaluation.
-        if let (Some(position), Some(call)) = (self.expression.root().parameter_position(), scope.call) {
-            return Ok(call.parameter(position.into())?.into());
-        }
         calls::suppressed(|| {
             Evaluation::new(self.reader(objects), &self.members, scope).of(self.expression.root())
         })
@@ -88,6 +82,16 @@ impl Program {
         calls::suppressed(|| {
             Evaluation::new(self.reader(objects), &self.members, scope).test(self.expression.root())
         })
+    }
+
+    /// For `id(object, name)`, the name.
+    pub(crate) fn name_at_first_sight<'call>(
+        &self,
+        objects: &Objects<'call>,
+        scope: &Scope<'_, 'call>,
+    ) -> Option<String> {
+        let Node::Identity(_, Some(name)) = self.expression.root() else { return None };
+        calls::suppressed(|| Evaluation::new(self.reader(objects), &self.members, scope).name(name))
     }
 
     /// A string, box, enum constant or other value of the JDK as a plain value. Other objects stay as they are.

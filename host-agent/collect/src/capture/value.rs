@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sandweft_jvm::objects::{JavaValue, Object};
+use sandweft_jvm::objects::{JavaValue, MAX_IDENTITIES, Object};
 use sandweft_pipeline::java_text::float_text;
 
 #[derive(Clone, Debug)]
@@ -88,6 +88,10 @@ impl Failure {
     #[cold]
     pub(crate) fn new(reason: impl fmt::Display) -> Self {
         Self(reason.to_string().into())
+    }
+
+    pub(crate) fn too_many_identities() -> Self {
+        Self::new(format_args!("more than {MAX_IDENTITIES} objects have an id"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which of a hook's fixed slots carries which value of a call.
 
 use sandweft_jvm::HookRef;
-use sandweft_jvm::objects::JavaValue;
+use sandweft_jvm::objects::{JavaValue, Object};
 use sandweft_model::expression::Uses;
 use sandweft_weaver::{Call, Method, Type, Value};
 
@@ -31,6 +31,12 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// None for null, and for a primitive.
+    #[inline(always)]
+    pub fn object<'call>(self, references: &[HookRef<'call>]) -> Option<Object<'call>> {
+        references.get(usize::from(self.index)).filter(|_| matches!(self.kind, Kind::Reference))?.object()
+    }
+
     #[inline]
     pub fn read<'call>(self, references: &[HookRef<'call>], primitives: &[i64]) -> Option<JavaValue<'call>> {
         let bits = || primitives.get(usize::from(self.index)).copied();

@@ -6,9 +6,9 @@ mod layout;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use sandweft_jvm::objects::{JavaValue, Objects};
+use sandweft_jvm::objects::{JavaValue, Object, Objects};
 use sandweft_jvm::{HookEnv, HookRef, HookThread, Vm};
-use sandweft_model::expression::Uses;
+use sandweft_model::expression::{Node, Uses, Variable};
 use sandweft_pipeline::MethodName;
 use sandweft_weaver::{Class, Method};
 
@@ -24,11 +24,14 @@ const MAX_SITES: usize = 4_000_000;
 /// Frames of the hooks class that lie above the intercepted method while a listener runs.
 pub const HOOK_FRAMES: i32 = 2;
 
+/// A token with which the hooks class stops calling for this site.
+pub const NEVER_AGAIN: u64 = u64::MAX;
+
 static SITES: boxcar::Vec<ArcSwapOption<Binding>> = boxcar::Vec::new();
 
 /// Runs on application threads, with their hooks suppressed. It must not do I/O or wait.
 pub trait Listener: Send + Sync {
-    /// Returns a token for [`Self::exit`], or 0 to hear no more of this call.
+    /// Returns a token for [`Self::exit`], 0 to hear no more of this call, or [`NEVER_AGAIN`].
     fn enter(&self, call: &Call) -> u64;
     fn exit(&self, call: &Call, token: u64);
 }
@@ -38,6 +41,26 @@ pub enum Point {
     Entry = 0,
     Return = 1,
     Throw = 2,
+}
+
+/// A value that the hooks pass as it is.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Parameter(u8),
+    Target,
+    Returned,
+    Thrown,
+}
+
+impl Operand {
+    pub fn of(node: &Node) -> Option<Self> {
+        match node {
+            Node::Variable(Variable::Target) => Some(Self::Target),
+            Node::Variable(Variable::Returned) => Some(Self::Returned),
+            Node::Variable(Variable::Thrown) => Some(Self::Thrown),
+            _ => node.parameter_position().map(Self::Parameter),
+        }
+    }
 }
 
 struct Binding {
@@ -148,6 +171,20 @@ impl<'a, 'call> Call<'a, 'call> {
         }
     }
 
+    /// None unless it is a reference that is not null.
+    #[inline(always)]
+    pub fn object(&self, operand: Operand) -> Option<Object<'call>> {
+        let layout = &self.binding.layout;
+        let slot = match operand {
+            Operand::Parameter(position) => *layout.parameters.get(usize::from(position))?,
+            Operand::Target => layout.target,
+            // The woven code passes null for these where they do not exist.
+            Operand::Returned => layout.returned,
+            Operand::Thrown => layout.thrown,
+        };
+        slot?.object(self.references)
+    }
+
     #[inline]
     pub fn target(&self) -> JavaValue<'call> {
         self.read(self.binding.layout.target)
@@ -176,7 +213,7 @@ fn not_captured(position: usize) -> Failure {
     ))
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn hit<'call>(
     env: HookEnv<'call>,
     thread: HookThread<'call>,
@@ -187,8 +224,12 @@ pub(crate) fn hit<'call>(
     primitives: &[i64],
 ) -> u64 {
     let Some(site) = SITES.get(site as usize).filter(|_| !calls::is_suppressed()) else { return 0 };
-    let Some(binding) = &*site.load() else { return 0 };
-    let point = [Point::Entry, Point::Return, Point::Throw][point.clamp(0, 2) as usize];
+    let Some(binding) = &*site.load() else { return NEVER_AGAIN };
+    let point = match point {
+        0 => Point::Entry,
+        1 => Point::Return,
+        _ => Point::Throw,
+    };
     let objects = &Objects::in_hook(binding.vm, env);
     let call =
         Call { objects, point, thread_id: env.thread_id(thread), thread, binding, references, primitives };

@@ -38,17 +38,20 @@ impl Allowance {
         self.is_spent.load(Relaxed)
     }
 
-    #[inline]
-    pub fn charge<T>(&self, hook: impl FnOnce() -> T) -> T {
-        let Some(share) = self.share.filter(|_| is_chosen()) else { return hook() };
+    /// The time, if this hit is one of those that are measured.
+    #[inline(always)]
+    pub fn begin(&self) -> Option<u64> {
         // Not the CPU clock: its system call leaves the hook cold and invites preemption, so the hits that are
         // measured would cost several times those that they stand for.
-        let before = clock::now_nanos();
-        let result = hook();
-        let now = clock::now_nanos();
-        let nanos = now - before + TRANSITION_NANOS;
-        self.spend(now, (nanos * u64::from(MEASURE_ONE_IN)) as f64 / share);
-        result
+        self.share.filter(|_| is_chosen()).map(|_| clock::now_nanos())
+    }
+
+    #[inline(always)]
+    pub fn charge(&self, began: Option<u64>) {
+        if let Some((began, share)) = began.zip(self.share) {
+            let now = clock::now_nanos();
+            self.spend(now, ((now - began + TRANSITION_NANOS) * u64::from(MEASURE_ONE_IN)) as f64 / share);
+        }
     }
 
     fn spend(&self, now: u64, nanos_to_earn: f64) {

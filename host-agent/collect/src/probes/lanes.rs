@@ -9,16 +9,20 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
 use crossbeam::queue::ArrayQueue;
+use crossbeam::utils::CachePadded;
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use sandweft_model::probe::wire::EventKind;
+use sandweft_pipeline::probes::{Log, Point, Values};
 use sandweft_pipeline::stacks::Stack;
+use smallvec::SmallVec;
 
-use super::events::{Header, Kind, Log, Values};
+use crate::clock;
 use crate::mailbox::Mailbox;
 
 const LANES: usize = 128;
 /// Past this the probe's thread is woken.
-const DRAIN_ABOVE_BYTES: usize = 1 << 20;
+const DRAIN_ABOVE_BYTES: usize = 512 << 10;
 /// Past this, new calls are dropped. Exits are always stored, but past twice this without their values.
 const MAX_BYTES: usize = 16 << 20;
 /// Lanes take from the budget in steps, so that they rarely touch the same cache line.
@@ -29,8 +33,8 @@ const MAX_DEPTH: u16 = 10_000;
 const MAX_THREADS: usize = 16_384;
 /// Under load, this many emptied logs of such a size are used again: growing a new one costs the
 /// application page faults and copies.
-const SPARE_LOGS: usize = 8;
-const SPARE_BYTES: Range<usize> = 64 << 10..8 << 20;
+const SPARE_LOGS: usize = 32;
+const SPARE_BYTES: Range<usize> = 16 << 10..2 << 20;
 const DRAIN_PATIENCE: Duration = Duration::from_millis(20);
 
 /// What the woven local remembers of an entry: the thread's state before it. An exit restores that, so
@@ -42,7 +46,7 @@ impl Token {
     const STORED: u64 = 1 << 16;
     const DROPPED: u64 = 1 << 17;
 
-    fn depth(self) -> u16 {
+    pub fn depth(self) -> u16 {
         self.0 as u16
     }
 
@@ -66,7 +70,7 @@ impl Token {
 struct Open {
     depth: u16,
     /// Each group that is entered, with the depth of the call that entered it.
-    groups: Vec<(u8, u16)>,
+    groups: SmallVec<[(u8, u16); 4]>,
     /// Calls dropped so far, while inside a call that was dropped.
     dropping: Option<u32>,
 }
@@ -78,26 +82,35 @@ struct Threads {
     others: HashMap<u64, Open>,
 }
 
+#[derive(Default)]
+struct Charged {
+    log: Log,
+    /// What it has taken from the lanes' budget.
+    bytes: usize,
+}
+
 struct Lane {
     threads: Mutex<Threads>,
     /// How many of them have calls open. Written under their lock.
     busy_threads: AtomicUsize,
-    log: Mailbox<Log>,
+    log: Mailbox<Charged>,
     dropped_calls: AtomicU64,
 }
 
 pub struct Lanes {
     lanes: Box<[Lane]>,
-    bytes: AtomicUsize,
+    bytes: CachePadded<AtomicUsize>,
     spare_logs: ArrayQueue<Log>,
-    /// Dropped calls that no [`Kind::Gap`] tells of, because there was no room even for that.
+    /// Dropped calls that no gap tells of, because there was no room even for that.
     untold_drops: AtomicU64,
     request_drain: Sender<()>,
 }
 
 pub enum Admission {
-    /// Its group is entered already.
-    Nested,
+    /// Its group is entered already, and so many calls are open.
+    Nested(u16),
+    /// It is dropped, and needs no exit.
+    Ignored,
     Dropped(Token),
     /// With the depth that it will have.
     Admitted(u16),
@@ -113,7 +126,7 @@ impl Lanes {
         };
         Self {
             lanes: (0..LANES).map(lane).collect(),
-            bytes: AtomicUsize::new(0),
+            bytes: CachePadded::default(),
             spare_logs: ArrayQueue::new(SPARE_LOGS),
             untold_drops: AtomicU64::new(0),
             request_drain,
@@ -139,16 +152,16 @@ impl Lanes {
         let depth = open.as_ref().map_or(0, |open| open.depth);
         if let Some(open) = open {
             if open.groups.iter().any(|&(entered, _)| Some(entered) == group) {
-                return Admission::Nested;
+                return if open.dropping.is_some() { Admission::Ignored } else { Admission::Nested(depth) };
             } else if let Some(calls) = &mut open.dropping {
                 *calls = calls.saturating_add(1);
                 lane.dropped_calls.fetch_add(1, Relaxed);
-                return Admission::Nested;
+                return Admission::Ignored;
             }
         } else if is_crowded {
             lane.dropped_calls.fetch_add(1, Relaxed);
             self.untold_drops.fetch_add(1, Relaxed);
-            return Admission::Nested;
+            return Admission::Ignored;
         }
         if depth < MAX_DEPTH && self.bytes.load(Relaxed) < MAX_BYTES {
             return Admission::Admitted(depth);
@@ -160,13 +173,28 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn enter(&self, header: Header, group: Option<u8>, values: &Values) -> Token {
-        let lane = self.lane(header.thread);
+    pub fn enter(&self, at: Point, group: Option<u8>, values: &Values) -> Token {
+        let lane = self.lane(at.thread);
         let mut threads = lane.threads.lock();
-        threads.push(header.thread, group);
+        threads.push(at.thread, group);
         lane.busy_threads.store(threads.len(), Relaxed);
-        self.store(lane, header, values, None);
-        Token::stored(header.depth, header.ticks)
+        self.write(
+            lane,
+            #[inline(always)]
+            |log| log.push(EventKind::Entered, at, values),
+        );
+        Token::stored(at.depth, at.ticks)
+    }
+
+    #[inline(always)]
+    pub fn nested(&self, at: Point, values: &Values) {
+        let lane = self.lane(at.thread);
+        let _turn = lane.threads.lock();
+        self.write(
+            lane,
+            #[inline(always)]
+            |log| log.push(EventKind::Nested, at, values),
+        );
     }
 
     /// Whether an exit's values can be stored.
@@ -176,64 +204,88 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn exit(&self, header: Header, token: Token, values: &Values, stack: Option<(Stack, u32)>) {
-        let (lane, header) = (self.lane(header.thread), Header { depth: token.depth(), ..header });
+    pub fn exit(
+        &self,
+        kind: EventKind,
+        at: Point,
+        is_stored: bool,
+        values: &Values,
+        stack: Option<Box<(Stack, u32)>>,
+    ) {
+        let lane = self.lane(at.thread);
         let mut threads = lane.threads.lock();
-        let dropped = threads.restore(header.thread, token.depth());
+        let dropped = threads.restore(at.thread, at.depth);
         lane.busy_threads.store(threads.len(), Relaxed);
         match dropped {
             // With a thread's outermost call there is no order to keep, and a flood of them would need room.
-            Some(calls) if token.depth() == 0 && !token.is_stored() || !self.has_room_for_values() => {
+            Some(calls) if at.depth == 0 && !is_stored || !self.has_room_for_values() => {
                 self.untold_drops.fetch_add(calls.into(), Relaxed);
             }
-            Some(calls) => {
-                self.store(lane, Header { kind: Kind::Gap { calls }, ..header }, &Values::default(), None)
-            }
+            Some(calls) => self.write(lane, |log| log.push_gap(at.thread, at.ticks, calls.into())),
             None => {}
         }
-        if token.is_stored() {
-            self.store(lane, header, values, stack);
+        match stack {
+            _ if !is_stored => {}
+            Some(stack) => self.write(lane, |log| log.push_with_stack(kind, at, values, *stack)),
+            None => self.write(
+                lane,
+                #[inline(always)]
+                |log| log.push(kind, at, values),
+            ),
         }
     }
 
     /// The lane's lock is held, so this is the log's only writer.
     #[inline(always)]
-    fn store(&self, lane: &Lane, header: Header, values: &Values, stack: Option<(Stack, u32)>) {
-        lane.log.update(|log| {
-            if log.is_new() {
-                *log = self.spare_logs.pop().unwrap_or_default();
-            }
-            log.push(header, values, stack);
-            if log.bytes() > log.charged_bytes {
-                let step = log.bytes() - log.charged_bytes + CHARGE_STEP;
-                log.charged_bytes += step;
-                if self.bytes.fetch_add(step, Relaxed) >= DRAIN_ABOVE_BYTES {
-                    self.request_drain();
+    fn write(&self, lane: &Lane, write: impl FnOnce(&mut Log)) {
+        lane.log.update(
+            #[inline(always)]
+            |charged| {
+                if charged.bytes == 0 {
+                    self.renew(&mut charged.log);
                 }
-            }
-        });
+                write(&mut charged.log);
+                if charged.log.bytes() > charged.bytes {
+                    self.charge(charged);
+                }
+            },
+        );
     }
 
-    pub fn drain(&self, mut handle: impl FnMut(&mut Log)) -> bool {
+    #[cold]
+    fn renew(&self, log: &mut Log) {
+        *log = self.spare_logs.pop().unwrap_or_default();
+    }
+
+    #[cold]
+    fn charge(&self, charged: &mut Charged) {
+        let step = charged.log.bytes() - charged.bytes + CHARGE_STEP;
+        charged.bytes += step;
+        if self.bytes.fetch_add(step, Relaxed) >= DRAIN_ABOVE_BYTES {
+            self.request_drain();
+        }
+    }
+
+    /// `empty` takes the events out of each log.
+    pub fn drain(&self, mut empty: impl FnMut(&mut Log)) -> bool {
         let is_busy = self.bytes.load(Relaxed) >= SPARE_BYTES.start;
         while !is_busy && self.spare_logs.pop().is_some() {}
         let is_whole = Mailbox::take_all(
             self.lanes.iter().map(|lane| &lane.log),
             Instant::now() + DRAIN_PATIENCE,
-            |mut log| {
-                handle(&mut log);
-                self.bytes.fetch_sub(log.charged_bytes, Relaxed);
-                if is_busy && SPARE_BYTES.contains(&log.clear()) {
+            |Charged { mut log, bytes }| {
+                empty(&mut log);
+                self.bytes.fetch_sub(bytes, Relaxed);
+                if is_busy && SPARE_BYTES.contains(&log.room()) {
                     let _ = self.spare_logs.push(log);
                 }
             },
         );
-        let calls = self.untold_drops.swap(0, Relaxed).try_into().unwrap_or(u32::MAX);
+        let calls = self.untold_drops.swap(0, Relaxed);
         if calls > 0 {
             let mut log = Log::default();
-            let header = Header { kind: Kind::Gap { calls }, interception: 0, depth: 0, thread: 0, ticks: 0 };
-            log.push(header, &Values::default(), None);
-            handle(&mut log);
+            log.push_gap(0, clock::ticks(), calls);
+            empty(&mut log);
         }
         is_whole
     }
@@ -271,7 +323,9 @@ impl Threads {
         } else {
             self.others.entry(thread).or_default()
         };
-        open.groups.extend(group.map(|group| (group, open.depth)));
+        if let Some(group) = group {
+            open.groups.push((group, open.depth));
+        }
         open.depth += 1;
         open
     }
@@ -281,7 +335,9 @@ impl Threads {
     fn restore(&mut self, thread: u64, depth: u16) -> Option<u32> {
         let open = self.get_mut(thread)?;
         open.depth = depth;
-        open.groups.retain(|&(_, entered_at)| entered_at < depth);
+        while open.groups.last().is_some_and(|&(_, entered_at)| entered_at >= depth) {
+            open.groups.pop();
+        }
         let dropped = open.dropping.take();
         if depth == 0 && !self.others.is_empty() {
             self.others.remove(&thread);
@@ -292,35 +348,38 @@ impl Threads {
 
 #[cfg(test)]
 mod tests {
+    use sandweft_model::probe::wire::Captured;
+    use sandweft_pipeline::probes::Feed;
+
     use super::*;
-    use crate::clock::Timescale;
-    use crate::probes::Event;
-    use crate::probes::events::Stored;
 
     fn call(lanes: &Lanes, group: Option<u8>, values: &Values, inside: impl FnOnce()) {
-        let header = |kind, depth| Header { kind, interception: 0, depth, thread: 7, ticks: 0 };
+        let at = |depth| Point { interception: 0, thread: 7, depth, ticks: 0 };
         let token = match lanes.admit(7, group) {
-            Admission::Nested => return inside(),
+            Admission::Nested(_) | Admission::Ignored => return inside(),
             Admission::Dropped(token) => token,
-            Admission::Admitted(depth) => {
-                lanes.enter(header(Kind::Enter { is_named: false }, depth), group, values)
-            }
+            Admission::Admitted(depth) => lanes.enter(at(depth), group, values),
         };
         inside();
-        lanes.exit(header(Kind::Exit { threw: false, has_stack: false }, 0), token, &Values::default(), None);
+        lanes.exit(EventKind::Returned, at(token.depth()), token.is_stored(), &Values::default(), None);
     }
 
     /// Entries, exits and the calls that gaps tell of.
     fn drained(lanes: &Lanes) -> [u64; 3] {
-        let mut counts = [0; 3];
-        lanes.drain(|log| {
-            log.replay(Timescale::now(), &mut |event| match event {
-                Event::Enter { .. } => counts[0] += 1,
-                Event::Exit { .. } => counts[1] += 1,
-                Event::Gap { calls, .. } => counts[2] += calls,
-                Event::Collected { .. } => unreachable!(),
-            });
-        });
+        let (mut feed, mut counts) = (Feed::default(), [0; 3]);
+        lanes.drain(|log| feed.take(log, |_| 0));
+        for batch in feed.cut(1) {
+            let mut words = &batch.events.words[..];
+            while let &[head, _, number, ..] = words {
+                match EventKind::ALL[usize::from(head as u8)] {
+                    EventKind::Entered => counts[0] += 1,
+                    EventKind::Returned => counts[1] += 1,
+                    EventKind::Gap => counts[2] += number,
+                    other => panic!("{other:?}"),
+                }
+                words = &words[3 + 2 * (head >> 32) as usize..];
+            }
+        }
         counts
     }
 
@@ -338,7 +397,8 @@ mod tests {
     #[test]
     fn overflow_drops_whole_calls_counts_them_and_leaves_nothing_stuck() {
         let lanes = Lanes::new(crossbeam::channel::bounded(1).0);
-        let large = Values { stored: vec![Stored::Text(8000)], units: vec![0x41; 8000] };
+        let mut large = Values::default();
+        large.push(Captured::Text(&"A".repeat(16_000)));
         (0..2000).for_each(|_| call(&lanes, Some(1), &large, || call(&lanes, None, &large, || {})));
         let [entries, exits, gaps] = drained(&lanes);
         assert!(gaps > 0);

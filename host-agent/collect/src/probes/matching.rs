@@ -15,17 +15,17 @@ use sandweft_weaver::{Class, Method};
 
 use super::CaptureSpec;
 use super::recorder::Recorder;
-use crate::intercept::{self, Call, HOOK_FRAMES, Listener, Site};
+use crate::intercept::{self, Call, HOOK_FRAMES, Listener, NEVER_AGAIN, Site};
 use crate::weaving::{Advisor, ClassPlan};
 
 /// `class.method(descriptor)`, and the interception.
-type SiteKey = (String, u16);
+type SiteKey = (String, u8);
 
 pub struct Matcher {
     vm: Vm,
     /// Each interception's methods, and the values that it reads.
     interceptions: Vec<(Vec<MethodSpec>, Uses)>,
-    reach: Reach,
+    pub reach: Reach,
     recorder: Arc<Recorder>,
     /// None once closed.
     sites: Mutex<Option<HashMap<SiteKey, Site>>>,
@@ -78,7 +78,7 @@ impl Advisor for Matcher {
         };
         for (position, method) in class.methods().iter().enumerate() {
             let (name, descriptor) = (method.name(), method.descriptor());
-            for (interception, (specs, uses)) in (0..).zip(&self.interceptions) {
+            for (interception, (specs, uses)) in (0..=u8::MAX).zip(&self.interceptions) {
                 let matching =
                     specs.iter().filter(|spec| spec.matches_method(&name, &descriptor)).filter(possible);
                 let matching: Vec<&MethodSpec> = matching
@@ -128,7 +128,7 @@ fn is_weavable(class: &Class, method: &Method, specs: &[MethodSpec]) -> bool {
 
 struct Candidate {
     recorder: Arc<Recorder>,
-    interception: u16,
+    interception: u8,
     /// The method counts if its class is a subtype of what one of these names.
     supertypes: Vec<MethodSpec>,
     counts: OnceLock<bool>,
@@ -136,15 +136,13 @@ struct Candidate {
 
 impl Candidate {
     #[cold]
-    fn settle(&self, call: &Call) -> bool {
+    fn settle(&self, call: &Call) -> Option<bool> {
         let objects = call.objects;
-        let Ok(class) = objects.caller_class(HOOK_FRAMES).and_then(|class| objects.class_info(class)) else {
-            return false;
-        };
+        let class = objects.caller_class(HOOK_FRAMES).and_then(|class| objects.class_info(class)).ok()?;
         let is_named =
             |supertype: &ClassInfo| self.supertypes.iter().any(|spec| spec.names_class(&supertype.name));
         let counts = class.has_supertype(&is_named);
-        *self.counts.get_or_init(|| counts)
+        Some(*self.counts.get_or_init(|| counts))
     }
 }
 
@@ -152,15 +150,21 @@ impl Listener for Candidate {
     fn enter(&self, call: &Call) -> u64 {
         let allowance = &self.recorder.allowance;
         if allowance.is_spent() {
-            return 0;
+            return NEVER_AGAIN;
         }
-        allowance.charge(|| {
-            let counts = self.counts.get().copied().unwrap_or_else(|| self.settle(call));
-            if counts { self.recorder.enter(self.interception, call) } else { 0 }
-        })
+        let began = allowance.begin();
+        let token = match self.counts.get().copied().or_else(|| self.settle(call)) {
+            Some(true) => self.recorder.enter(self.interception, call),
+            Some(false) => NEVER_AGAIN,
+            None => 0,
+        };
+        allowance.charge(began);
+        token
     }
 
     fn exit(&self, call: &Call, token: u64) {
-        self.recorder.allowance.charge(|| self.recorder.exit(self.interception, call, token));
+        let began = self.recorder.allowance.begin();
+        self.recorder.exit(self.interception, call, token);
+        self.recorder.allowance.charge(began);
     }
 }

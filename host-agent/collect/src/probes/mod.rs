@@ -2,7 +2,7 @@
 //! they name into lanes, from which the probe's own thread takes them later.
 
 mod allowance;
-mod events;
+mod captor;
 mod lanes;
 mod matching;
 mod recorder;
@@ -15,8 +15,8 @@ use std::time::Duration;
 use crossbeam::channel::{self, Receiver};
 use sandweft_jvm::{Env, Result};
 use sandweft_model::interception::{Interception, Reach};
+use sandweft_pipeline::probes::{Feed, hide_foreign_frames};
 
-pub use self::events::Event;
 use self::matching::Matcher;
 use self::recorder::Recorder;
 use crate::clock::Timescale;
@@ -76,15 +76,16 @@ impl Capture {
         self.recorder.lanes.request_drain();
     }
 
-    /// Hands over all that was captured, each Java thread's events in their order. Needs no JVM. It says false
-    /// if a thread was held up while writing, whose events then come with the next drain.
-    pub fn drain(&self, mut handle: impl FnMut(Event)) -> bool {
-        // Taken first and told last, so that an object's events come before word of its end.
-        let collected = self.recorder.identities.take_collected();
+    /// Hands over all that was captured. Needs no JVM. It says false if a thread was held up while writing,
+    /// whose events then come with the next drain.
+    pub fn drain(&self, feed: &mut Feed) -> bool {
+        // Taken first, so that an object's events come before word of its end.
+        feed.collected(self.recorder.identities.take_collected());
         let timescale = Timescale::now();
-        let is_whole = self.recorder.lanes.drain(|log| log.replay(timescale, &mut handle));
-        collected.into_iter().for_each(|id| handle(Event::Collected { id }));
-        is_whole
+        self.recorder.lanes.drain(|log| {
+            log.stacks.iter_mut().for_each(|(stack, _)| hide_foreign_frames(stack, &self.matcher.reach));
+            feed.take(log, |ticks| timescale.nanos(ticks));
+        })
     }
 
     pub fn stats(&self) -> CaptureStats {

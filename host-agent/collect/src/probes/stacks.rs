@@ -1,6 +1,5 @@
 //! Takes the stacks of intercepted calls, under a rate budget: a walk costs as much as a hundred captures.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
@@ -13,17 +12,13 @@ use crate::sampler::FrameNames;
 
 /// Calls under 1 ms, 10 ms and 100 ms, and the rest, have a budget each: quick ones cannot crowd out the slow.
 const SPEEDS: usize = 4;
-/// For each interception and speed, after a burst of [`BURST`].
-const STACKS_PER_SECOND: u64 = 200;
+/// For each interception and speed, after a burst of [`BURST`]. A walk is a small part of a slow call.
+const STACKS_PER_SECOND: [u64; SPEEDS] = [25, 200, 200, 200];
 const BURST: u64 = 1000;
 /// Only the innermost frames are kept: they say who made the call.
 const MAX_FRAMES: usize = 256;
 /// The rarest that a stack is taken is one call in 2^this.
 const MAX_RARITY: u64 = 20;
-
-thread_local! {
-    static RANDOM: Cell<u64> = const { Cell::new(0) };
-}
 
 /// One budget. Calls are chosen at random, one in 2^rarity, and the rarity follows the
 /// rate; so each stack's weight is unbiased, and a call that is not chosen writes nothing shared.
@@ -50,27 +45,31 @@ impl StackTaker {
             vm,
             rates: std::iter::repeat_with(Default::default).take(interceptions).collect(),
             ticks_per_milli: (1e6 / clock::nanos_per_tick()) as u64,
-            quiet_ticks: (1e8 / clock::nanos_per_tick()) as u64,
+            quiet_ticks: (1e9 / clock::nanos_per_tick()) as u64,
             walker: Mutex::new((FrameNames::new(vm), Vec::new())),
         }
     }
 
     /// The stack, with the number of calls that it stands for.
-    #[inline]
-    pub fn take(&self, interception: u16, call: &Call, ticks: u64, duration: u64) -> Option<(Stack, u32)> {
+    #[inline(always)]
+    pub fn take(
+        &self,
+        interception: u8,
+        call: &Call,
+        ticks: u64,
+        duration: u64,
+    ) -> Option<Box<(Stack, u32)>> {
         let speed = [1, 10, 100].iter().filter(|&&millis| duration >= millis * self.ticks_per_milli).count();
         let rate = &self.rates[usize::from(interception)][speed];
         let is_quiet = ticks.saturating_sub(rate.last_ticks.load(Relaxed)) > self.quiet_ticks;
         let rarity = if is_quiet { 0 } else { rate.rarity.load(Relaxed) };
-        if rarity > 0 {
-            RANDOM.set((RANDOM.get() ^ ticks).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1));
-            if RANDOM.get() >> (64 - rarity) != 0 {
-                return None;
-            }
+        // The clock's low digits are noise, and the product spreads them over its high ones.
+        if ((ticks ^ ticks >> 7).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) & ((1 << rarity) - 1) != 0 {
+            return None;
         }
         rate.last_ticks.store(ticks, Relaxed);
-        rate.adapt(clock::now_nanos());
-        Some((self.walk(call)?, 1 << rarity))
+        rate.adapt(clock::now_nanos(), 1_000_000_000 / STACKS_PER_SECOND[speed]);
+        Some(Box::new((self.walk(call)?, 1 << rarity)))
     }
 
     #[cold]
@@ -87,11 +86,10 @@ impl StackTaker {
 
 impl Rate {
     /// Every 16 stacks owed beyond the burst halve the chance of the next.
-    fn adapt(&self, now: u64) {
-        const COST: u64 = 1_000_000_000 / STACKS_PER_SECOND;
-        let earned_at = self.earned_at.load(Relaxed).max(now) + COST;
+    fn adapt(&self, now: u64, cost: u64) {
+        let earned_at = self.earned_at.load(Relaxed).max(now) + cost;
         self.earned_at.store(earned_at, Relaxed);
-        let owed = (earned_at - now) / COST;
+        let owed = (earned_at - now) / cost;
         self.rarity.store((owed.saturating_sub(BURST) / 16).min(MAX_RARITY), Relaxed);
     }
 }

@@ -242,8 +242,12 @@ impl<'call> Objects<'call> {
         method: &Method,
         arguments: &[JavaValue<'call>],
     ) -> Result<std::result::Result<JavaValue<'call>, Thrown<'call>>> {
-        let (info, class) = (method.info(), self.class_object(&method.holder)?);
-        let values = self.fit(class, method, arguments)?;
+        let (info, values) = (method.info(), self.fit(method, arguments)?);
+        // A receiver keeps its class loaded, and stands in where no class is needed.
+        let class = match receiver {
+            Some(receiver) if !method.is_static() => receiver.object,
+            _ => self.class_object(&method.holder)?,
+        };
         let (id, values) = (info.id as jmethodID, values.as_ptr());
         let is_constructor = info.name == "<init>";
         // SAFETY: the receiver and each argument were checked against the method, whose class is loaded.
@@ -317,12 +321,7 @@ impl<'call> Objects<'call> {
     }
 
     /// Converts as Java would for a call, and also narrows an `int` that fits.
-    fn fit(
-        &self,
-        class: Object<'call>,
-        method: &Method,
-        arguments: &[JavaValue<'call>],
-    ) -> Result<Vec<jvalue>> {
+    fn fit(&self, method: &Method, arguments: &[JavaValue<'call>]) -> Result<Vec<jvalue>> {
         if arguments.len() != method.parameters().len() {
             return Err(Error::Mismatch);
         }
@@ -348,7 +347,7 @@ impl<'call> Objects<'call> {
                 (b'L' | b'[', JavaValue::Null) => jvalue { l: ptr::null_mut() },
                 (b'L' | b'[', JavaValue::Object(object))
                     if descriptor == "Ljava/lang/Object;"
-                        || self.fits_parameter(class, method, position, object)? =>
+                        || self.fits_parameter(method, position, object)? =>
                 {
                     jvalue { l: object.raw() }
                 }
@@ -366,14 +365,8 @@ impl<'call> Objects<'call> {
     }
 
     /// Asks reflection, because two loaders can each have a class of the parameter's name.
-    fn fits_parameter(
-        &self,
-        class: Object<'call>,
-        method: &Method,
-        position: usize,
-        argument: Object<'call>,
-    ) -> Option<bool> {
-        let id = method.info().id as jmethodID;
+    fn fits_parameter(&self, method: &Method, position: usize, argument: Object<'call>) -> Option<bool> {
+        let (id, class) = (method.info().id as jmethodID, self.class_object(&method.holder).ok()?);
         // SAFETY: the method is the class's; each result is checked for an exception and for null before use.
         unsafe {
             let checked = |raw| if self.take_thrown().is_some() { None } else { self.made(raw) };

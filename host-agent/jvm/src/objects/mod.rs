@@ -5,8 +5,9 @@
 
 mod arrays;
 mod class;
+mod identities;
 mod members;
-mod tags;
+mod strings;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -19,8 +20,9 @@ use jni::strings::JNIString;
 use jni::sys::{self, jobject};
 
 pub use self::class::{ClassInfo, Typed};
+pub use self::identities::{Identities, MAX_IDENTITIES};
 pub use self::members::{Field, Method, Thrown};
-pub use self::tags::Tags;
+pub use self::strings::JavaString;
 use crate::hook_env::jni_call;
 use crate::vm::{call, with_env};
 use crate::{Error, HookEnv, HookRef, Result, Vm};
@@ -136,6 +138,7 @@ impl<'call> Objects<'call> {
     }
 
     /// What `System.identityHashCode` gives.
+    #[inline]
     pub fn identity_hash(&self, object: Object<'call>) -> i32 {
         let mut hash = 0;
         // SAFETY: the reference is live.

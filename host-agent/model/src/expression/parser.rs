@@ -196,6 +196,11 @@ impl<'a> Parser<'a> {
                 let name = self.eat(",").then(|| self.expression()).transpose()?;
                 self.expect(")").map(|()| Node::Identity(object.into(), name.map(Box::new)))
             }
+            (Token::Name("lastId"), Some(Token::Symbol("("))) if !self.has_subject => {
+                self.next += 1;
+                let object = self.expression()?;
+                self.expect(")").map(|()| Node::LastIdentity(object.into()))
+            }
             (Token::Name(name), _) => self.bare_name(name),
             _ => {
                 self.next -= 1;

@@ -38,6 +38,8 @@ pub enum Node {
     Choose(Box<[Node; 3]>),
     /// `id(object)` or `id(object, name)`
     Identity(Box<Node>, Option<Box<Node>>),
+    /// `lastId(object)`
+    LastIdentity(Box<Node>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -116,7 +118,11 @@ impl Node {
     pub fn children(&self) -> Vec<&Node> {
         match self {
             Self::Literal(_) | Self::Variable(_) | Self::Temporary(_) | Self::StaticField(..) => Vec::new(),
-            Self::Assign(_, only) | Self::Property(only, _) | Self::Not(only) | Self::InstanceOf(only, _) => {
+            Self::Assign(_, only)
+            | Self::Property(only, _)
+            | Self::Not(only)
+            | Self::InstanceOf(only, _)
+            | Self::LastIdentity(only) => {
                 vec![only]
             }
             Self::Sequence(all) | Self::List(all) | Self::Map(all) | Self::StaticCall(_, _, all) => {

@@ -5,9 +5,6 @@ const MAX_TEXT_BYTES: usize = 4096;
 const MAX_ANSWERS_PER_EVENT: usize = 8;
 const ANSWER_WORDS: usize = 7;
 
-const TEXT: u64 = 4;
-const OBJECT: u64 = 5;
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flat {
     pub words: Vec<u64>,
@@ -22,9 +19,22 @@ pub enum EventKind {
     Abandoned,
     Gap,
     Collected,
+    /// The entry of a call that its group leaves out.
+    Nested,
 }
 
 impl EventKind {
+    pub const ALL: [Self; 7] = [
+        Self::Entered,
+        Self::Returned,
+        Self::Threw,
+        Self::Abandoned,
+        Self::Gap,
+        Self::Collected,
+        Self::Nested,
+    ];
+
+    #[inline]
     pub fn is_exit(self) -> bool {
         matches!(self, Self::Returned | Self::Threw | Self::Abandoned)
     }
@@ -67,54 +77,32 @@ pub struct Payload<'a> {
 }
 
 impl Flat {
+    #[inline]
     pub fn bytes(&self) -> usize {
         size_of_val(&self.words[..]) + self.text.len()
     }
 
-    /// Adds an event, and returns where it starts.
-    #[inline]
-    pub fn push_event(
-        &mut self,
-        kind: EventKind,
-        interception: u16,
-        subject: u64,
-        number: u64,
-        values: &[Captured],
-    ) -> usize {
+    /// Adds an event with no values yet, and returns where it starts.
+    #[inline(always)]
+    pub fn push_event(&mut self, kind: EventKind, interception: u16, subject: u64, number: u64) -> usize {
         let start = self.words.len();
-        self.words.extend([
-            kind as u64 | u64::from(interception) << 16 | (values.len() as u64) << 32,
-            subject,
-            number,
-        ]);
-        for value in values {
-            let words = match *value {
-                Captured::Null => [0, 0],
-                Captured::Bool(flag) => [1, flag.into()],
-                Captured::Int(number) => [2, number as u64],
-                Captured::Float(number) => [3, number.to_bits()],
-                Captured::Text(text) => [TEXT, self.push_text(text)],
-                Captured::Object { id, name } => {
-                    [OBJECT | id << 8, name.map_or(0, |name| self.push_text(name))]
-                }
-            };
-            self.words.extend(words);
-        }
+        self.words.extend([kind as u64 | u64::from(interception) << 16, subject, number]);
         start
     }
 
-    /// Adds the event that starts at `start` in `source`, and returns where it starts here.
-    #[inline]
-    pub fn copy_event(&mut self, source: &Self, start: usize) -> usize {
-        let (new_start, values) = (self.words.len(), usize::from((source.words[start] >> 32) as u16));
-        self.words.extend_from_slice(&source.words[start..start + 3]);
-        for &[first, mut second] in source.words[start + 3..][..2 * values].as_chunks().0 {
-            if matches!(first & 0xff, TEXT | OBJECT) && second != 0 {
-                second = self.push_text(source.text_at(second).unwrap_or_default());
-            }
-            self.words.extend([first, second]);
-        }
-        new_start
+    /// Adds a value to the last event, which starts at `event`.
+    #[inline(always)]
+    pub fn push_value(&mut self, event: usize, value: Captured) {
+        let words = match value {
+            Captured::Null => [0, 0],
+            Captured::Bool(flag) => [1, flag.into()],
+            Captured::Int(number) => [2, number as u64],
+            Captured::Float(number) => [3, number.to_bits()],
+            Captured::Text(text) => [4, self.push_text(text)],
+            Captured::Object { id, name } => [5 | id << 8, name.map_or(0, |name| self.push_text(name))],
+        };
+        self.words[event] += 1 << 32;
+        self.words.extend(words);
     }
 
     /// Checks the answers to this many events, so that [`Self::answers`] gives them all.
@@ -143,14 +131,19 @@ impl Flat {
         self.words.as_chunks().0.iter().filter_map(|words| self.answer(words))
     }
 
-    #[inline]
+    /// The splits and thread states among them.
+    pub fn marks(&self) -> impl Iterator<Item = (usize, Answer<'_>)> {
+        let marks = self.words.as_chunks().0.iter().filter(|words| matches!(words[0] as u8, 1 | 2));
+        marks.filter_map(|words| self.answer(words))
+    }
+
+    #[inline(always)]
     fn answer(&self, words: &[u64; ANSWER_WORDS]) -> Option<(usize, Answer<'_>)> {
         let &[head, name, object, start, bytes, kind, detail] = words;
-        let text = |word| self.text_at(word).map(|text| &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
-        let (flags, name) = ((head >> 8) as u8, text(name)?);
+        let (flags, name) = ((head >> 8) as u8, self.text_at(name)?);
         let answer = match head as u8 {
             0 => {
-                let (kind, detail) = (text(kind)?, text(detail)?);
+                let (kind, detail) = (self.text_at(kind)?, self.text_at(detail)?);
                 Answer::Payload(Payload { name, kind, detail, object, start, bytes, failed: flags & 1 != 0 })
             }
             1 => Answer::Split(name),
@@ -168,26 +161,21 @@ impl Flat {
         ((self.text.len() - text.len()) as u64) << 32 | text.len() as u64
     }
 
-    #[inline]
+    #[inline(always)]
     fn text_at(&self, word: u64) -> Option<&str> {
-        self.text.get((word >> 32) as usize..)?.get(..word as u32 as usize)
+        let start = (word >> 32) as usize;
+        let text = self.text.get(start..start + word as u32 as usize)?;
+        Some(if text.len() > MAX_TEXT_BYTES {
+            &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]
+        } else {
+            text
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_copied_event_takes_its_texts_along() {
-        let values = [Captured::Text("é"), Captured::Int(-1), Captured::Object { id: 7, name: Some("db") }];
-        let (mut source, mut copy, mut direct) = (Flat::default(), Flat::default(), Flat::default());
-        source.push_event(EventKind::Entered, 0, 1, 1, &[Captured::Text("earlier")]);
-        let start = source.push_event(EventKind::Threw, 2, 3, 4, &values);
-        copy.copy_event(&source, start);
-        direct.push_event(EventKind::Threw, 2, 3, 4, &values);
-        assert_eq!(copy, direct);
-    }
 
     #[test]
     fn any_answers_are_refused_or_read_whole() {

@@ -5,7 +5,7 @@ use std::mem;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::feed::Fact;
+use super::batch::Fact;
 use super::{Epoch, Operation, POOLED, SECOND, Totals, back_trace, millis, same};
 use crate::encoder::Records;
 use crate::stacks::{FrameName, Stack};

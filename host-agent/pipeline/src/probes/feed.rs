@@ -1,241 +1,101 @@
-//! From captured calls to the batches that a probe gets: entries paired with exits, in the order of time.
+//! From logs to the batches that a probe gets: entries paired with exits, in the order of time.
 
 use std::mem;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sandweft_model::probe::wire::{Captured, EventKind, Flat};
+use sandweft_model::probe::wire::EventKind;
 
+use super::batch::{Batches, EventBatch, Extra};
+use super::log::{Decoder, Entry, Log};
 use crate::stacks::Stack;
 
 /// Past this many open calls, over all threads, new ones are dropped.
 const MAX_OPEN_CALLS: usize = 200_000;
-/// A batch is closed at this size, which keeps it in the CPU's cache.
-const BATCH_BYTES: usize = 128 << 10;
-
-/// Where a hook ran.
-#[derive(Clone, Copy, Debug)]
-pub struct Point {
-    pub interception: u16,
-    pub thread: u64,
-    pub depth: u16,
-    pub nanos: u64,
-}
-
-/// What the agent knows of an event, whatever the probe says of it.
-pub(super) struct Fact {
-    pub kind: EventKind,
-    /// How many calls were open around it.
-    pub level: u16,
-    /// The thread, or the object that was collected.
-    pub subject: u64,
-    pub nanos: u64,
-    pub extra: Option<Box<Extra>>,
-}
-
-/// What few events have, and no probe sees.
-pub(super) struct Extra {
-    /// With the number of calls that it stands for.
-    pub stack: Option<(Stack, u32)>,
-    pub thread_name: Option<Arc<str>>,
-}
-
-#[derive(Default)]
-pub struct EventBatch {
-    pub events: Flat,
-    pub(super) facts: Vec<Fact>,
-}
-
-impl EventBatch {
-    fn with_as_much_room(&self) -> Self {
-        let room = |used: usize| used + used / 8;
-        let (words, text) = (
-            Vec::with_capacity(room(self.events.words.len())),
-            String::with_capacity(room(self.events.text.len())),
-        );
-        Self { events: Flat { words, text }, facts: Vec::with_capacity(room(self.facts.len())) }
-    }
-
-    pub fn event_count(&self) -> usize {
-        self.facts.len()
-    }
-
-    /// The calls that end in it.
-    pub fn call_count(&self) -> u64 {
-        self.facts.iter().filter(|fact| fact.kind.is_exit()).count() as u64
-    }
-}
 
 struct OpenCall {
-    interception: u16,
+    interception: u8,
     depth: u16,
     thread_name: Option<Arc<str>>,
 }
 
-/// Events that are not yet in a batch, as they arrived.
+/// Events that are not yet in a batch.
 #[derive(Default)]
-struct Staged {
-    events: Flat,
-    /// With where each starts in `events`.
-    facts: Vec<(Fact, usize)>,
-}
-
-impl Staged {
-    fn push(&mut self, fact: Fact, interception: u16, number: u64, values: &[Captured]) {
-        let start = self.events.push_event(fact.kind, interception, fact.subject, number, values);
-        self.facts.push((fact, start));
-    }
-
-    /// Ends the innermost of a thread's open calls.
-    fn exit(
-        &mut self,
-        open: &mut Vec<OpenCall>,
-        kind: EventKind,
-        at: Point,
-        values: &[Captured],
-        stack: Option<(Stack, u32)>,
-    ) {
-        let Some(OpenCall { interception, thread_name, .. }) = open.pop() else { return };
-        let extra =
-            (stack.is_some() || thread_name.is_some()).then(|| Box::new(Extra { stack, thread_name }));
-        let fact = Fact { kind, level: open.len() as u16, subject: at.thread, nanos: at.nanos, extra };
-        self.push(fact, interception, at.nanos, values);
-    }
-
-    /// Ends the calls at or below `depth`, whose exits cannot come any more, and counts them.
-    fn abandon(&mut self, open: &mut Vec<OpenCall>, depth: u32, at: Point) -> usize {
-        let before = open.len();
-        while open.last().is_some_and(|call| u32::from(call.depth) >= depth) {
-            self.exit(open, EventKind::Abandoned, at, &[], None);
-        }
-        before - open.len()
-    }
+struct Pending {
+    words: Vec<u64>,
+    /// Each event's time, and where it starts.
+    order: Vec<(u64, usize)>,
+    /// By where their events start.
+    stacks: HashMap<usize, (Stack, u32)>,
 }
 
 #[derive(Default)]
 pub struct Feed {
+    pending: Pending,
+    /// Empty, with the room that the last cut needed.
+    spare: Pending,
+    /// The time of each thread's last pending event.
+    latest: HashMap<u64, u64>,
     open: HashMap<u64, Vec<OpenCall>>,
     open_calls: usize,
-    staged: Staged,
-    /// Empty, with the room that the last cut needed.
-    spare: Staged,
     /// A collection has no time, so it waits for one more cut, by when all uses of its object have come.
     collected: [Vec<u64>; 2],
     dropped_calls: u64,
+    decoder: Decoder,
 }
 
 impl Feed {
-    pub fn enter(&mut self, at: Point, thread_name: Option<&str>, values: &[Captured]) {
-        let open = self.open.entry(at.thread).or_default();
-        self.open_calls -= self.staged.abandon(open, at.depth.into(), at);
-        if self.open_calls >= MAX_OPEN_CALLS {
-            self.dropped_calls += 1;
-            return;
-        }
-        let (kind, level) = (EventKind::Entered, open.len() as u16);
-        let fact = Fact { kind, level, subject: at.thread, nanos: at.nanos, extra: None };
-        self.staged.push(fact, at.interception, at.nanos, values);
-        // Only a thread's outermost entry carries its name.
-        let thread_name = thread_name.map(Arc::from).or_else(|| open.last()?.thread_name.clone());
-        open.push(OpenCall { interception: at.interception, depth: at.depth, thread_name });
-        self.open_calls += 1;
-    }
-
-    pub fn exit(&mut self, at: Point, threw: bool, values: &[Captured], stack: Option<(Stack, u32)>) {
-        let Some(open) = self.open.get_mut(&at.thread) else { return };
-        self.open_calls -= self.staged.abandon(open, u32::from(at.depth) + 1, at);
-        if open.last().is_some_and(|call| (call.depth, call.interception) == (at.depth, at.interception)) {
-            self.staged.exit(
-                open,
-                if threw { EventKind::Threw } else { EventKind::Returned },
-                at,
-                values,
-                stack,
-            );
-            self.open_calls -= 1;
+    /// Empties the log.
+    pub fn take(&mut self, log: &mut Log, nanos_of: impl Fn(u64) -> u64) {
+        let Pending { words, order, stacks } = &mut self.pending;
+        let (mut start, mut new_stacks) = (words.len(), log.stacks.drain(..));
+        words.append(&mut log.words);
+        while start < words.len() {
+            let thread = Entry::at(words, start).point().thread;
+            let latest = self.latest.entry(thread).or_insert(0);
+            while let Some(entry) = (start < words.len()).then(|| Entry::at(words, start))
+                && entry.point().thread == thread
+            {
+                // A thread's own order is certain, where its clock readings may be a few nanoseconds off.
+                *latest = nanos_of(entry.point().ticks).max(*latest);
+                order.push((*latest, start));
+                if entry.has_stack() {
+                    stacks.extend(new_stacks.next().map(|stack| (start, stack)));
+                }
+                start += entry.0.len();
+            }
         }
     }
 
-    pub fn gap(&mut self, thread: u64, calls: u64) {
-        self.staged.push(
-            Fact { kind: EventKind::Gap, level: 0, subject: thread, nanos: 0, extra: None },
-            0,
-            calls,
-            &[],
-        );
+    pub fn collected(&mut self, objects: Vec<u64>) {
+        self.collected[1].extend(objects);
     }
 
-    pub fn collected(&mut self, object: u64) {
-        self.collected[1].push(object);
-    }
-
-    /// Batches the events before `until`, which is a time before the rings were read. Whatever happened before
+    /// Batches the events before `until`, which is a time before the logs were taken. Whatever happened before
     /// such an event, on any thread, is then here too, and can be put first.
     pub fn cut(&mut self, until: u64) -> Vec<EventBatch> {
-        let mut staged = mem::replace(&mut self.staged, mem::take(&mut self.spare));
-        for object in mem::take(&mut self.collected[0]) {
-            let nanos = until - 1;
-            staged.push(
-                Fact { kind: EventKind::Collected, level: 0, subject: object, nanos, extra: None },
-                0,
-                0,
-                &[],
-            );
-        }
-        self.collected.swap(0, 1);
-        self.open.retain(|_, calls| !calls.is_empty());
-
-        // A thread's own order is certain, where its clock readings may be a few nanoseconds off.
-        let mut latest = HashMap::default();
-        let calls = staged.facts.chunk_by_mut(|a, b| a.0.subject == b.0.subject);
-        for run in calls {
-            let latest = latest.entry(run[0].0.subject).or_insert(0);
-            for (fact, _) in run.iter_mut().filter(|(fact, _)| fact.kind != EventKind::Collected) {
-                fact.nanos = fact.nanos.max(*latest);
-                *latest = fact.nanos;
-            }
-        }
-        staged.facts.sort_by_key(|(fact, _)| fact.nanos);
-
-        let (mut batches, count) = (Vec::<EventBatch>::new(), staged.facts.len());
-        for (fact, start) in staged.facts.drain(..) {
-            if fact.nanos >= until {
-                let start = self.staged.events.copy_event(&staged.events, start);
-                self.staged.facts.push((fact, start));
-                continue;
-            }
-            if batches.last().is_none_or(|batch| batch.events.bytes() >= BATCH_BYTES) {
-                batches.push(batches.last().map_or_else(EventBatch::default, EventBatch::with_as_much_room));
-            }
-            let last = batches.len() - 1;
-            batches[last].events.copy_event(&staged.events, start);
-            batches[last].facts.push(fact);
-        }
-        // The room is kept only while it is needed.
-        if 4 * count >= staged.facts.capacity() {
-            staged.events.words.clear();
-            staged.events.text.clear();
-            self.spare = staged;
-        }
-        batches
+        let batches = self.batch_calls(until);
+        self.end_with_collections(batches, until - 1)
     }
 
-    /// Abandons the open calls at `nanos`, and batches everything.
+    /// Batches everything, and abandons the open calls at `nanos`.
     pub fn finish(&mut self, nanos: u64) -> Vec<EventBatch> {
-        for (&thread, open) in &mut self.open {
-            self.open_calls -=
-                self.staged.abandon(open, 0, Point { interception: 0, thread, depth: 0, nanos });
+        let nanos = self.latest.values().copied().fold(nanos, u64::max);
+        let mut batches = self.batch_calls(u64::MAX);
+        for (thread, mut open) in self.open.drain() {
+            self.open_calls -= abandon(&mut batches, &mut open, 0, thread, nanos);
         }
-        let last = self.staged.facts.iter().map(|(fact, _)| fact.nanos).fold(nanos, u64::max);
         let newer = mem::take(&mut self.collected[1]);
         self.collected[0].extend(newer);
-        self.cut(last + 1)
+        self.end_with_collections(batches, nanos)
     }
 
     /// Drops all calls that have begun, since a new instance could not pair them, and the `lost` batches.
     pub fn restart(&mut self, lost: impl Iterator<Item = EventBatch>) {
-        let staged = mem::take(&mut self.staged).facts.into_iter().filter(|(fact, _)| fact.kind.is_exit());
-        let begun = staged.count() + mem::take(&mut self.open_calls);
+        let Pending { words, order, .. } = mem::take(&mut self.pending);
+        let entries =
+            order.iter().filter(|(_, start)| Entry::at(&words, *start).kind() == EventKind::Entered);
+        let begun = entries.count() + mem::take(&mut self.open_calls);
         self.dropped_calls += begun as u64 + lost.map(|batch| batch.call_count()).sum::<u64>();
         self.open.clear();
     }
@@ -243,14 +103,129 @@ impl Feed {
     pub fn dropped_calls(&self) -> u64 {
         self.dropped_calls
     }
+
+    fn batch_calls(&mut self, until: u64) -> Batches {
+        let mut all = mem::replace(&mut self.pending, mem::take(&mut self.spare));
+        let Pending { words, order, stacks } = &mut all;
+        order.sort_by_key(|(nanos, _)| *nanos);
+        let (due, later) = order.split_at(order.partition_point(|(nanos, _)| *nanos < until));
+        let mut batches = Batches::expecting(due.len() + self.collected[0].len());
+        let thread_of = |&(_, start): &(u64, usize)| Entry::at(words, start).point().thread;
+        for run in due.chunk_by(|left, right| thread_of(left) == thread_of(right)) {
+            self.pair(thread_of(&run[0]), run, words, stacks, &mut batches);
+        }
+        for &(nanos, start) in later {
+            let new_start = self.pending.words.len();
+            self.pending.words.extend_from_slice(Entry::at(words, start).0);
+            self.pending.order.push((nanos, new_start));
+            self.pending.stacks.extend(stacks.remove(&start).map(|stack| (new_start, stack)));
+        }
+        self.open.retain(|_, calls| !calls.is_empty());
+        self.latest.retain(|_, nanos| *nanos >= until);
+        // The room is kept only while it is needed.
+        if 4 * words.len() >= words.capacity() {
+            words.clear();
+            order.clear();
+            stacks.clear();
+            self.spare = all;
+        }
+        batches
+    }
+
+    /// Batches a run of one thread's events.
+    fn pair(
+        &mut self,
+        thread: u64,
+        run: &[(u64, usize)],
+        words: &[u64],
+        stacks: &mut HashMap<usize, (Stack, u32)>,
+        batches: &mut Batches,
+    ) {
+        let open = self.open.entry(thread).or_default();
+        for &(nanos, start) in run {
+            let entry = Entry::at(words, start);
+            let (kind, at) = (entry.kind(), entry.point());
+            if kind == EventKind::Gap {
+                batches.push_gap(thread, nanos, entry.dropped_calls());
+                continue;
+            }
+            let closed_from = u32::from(at.depth) + u32::from(kind.is_exit());
+            self.open_calls -= abandon(batches, open, closed_from, thread, nanos);
+            let innermost = open.last().map(|call| (call.depth, call.interception));
+            let event = match kind {
+                EventKind::Entered if self.open_calls >= MAX_OPEN_CALLS => {
+                    self.dropped_calls += 1;
+                    continue;
+                }
+                EventKind::Entered => batches.push(kind, open.len(), thread, nanos, at.interception),
+                EventKind::Nested if innermost.is_some_and(|(depth, _)| depth + 1 == at.depth) => {
+                    batches.push(kind, open.len(), thread, nanos, at.interception)
+                }
+                _ if kind.is_exit() && innermost == Some((at.depth, at.interception)) => {
+                    self.open_calls -= 1;
+                    end_innermost(batches, open, kind, thread, nanos, || {
+                        entry.has_stack().then(|| stacks.remove(&start))?
+                    })
+                }
+                _ => continue,
+            };
+            let thread_name = entry.copy_values(batches.events(), event, &mut self.decoder);
+            if kind == EventKind::Entered {
+                // Only a thread's outermost entry carries its name.
+                let thread_name = thread_name.or_else(|| open.last()?.thread_name.clone());
+                open.push(OpenCall { interception: at.interception, depth: at.depth, thread_name });
+                self.open_calls += 1;
+            }
+        }
+    }
+
+    fn end_with_collections(&mut self, mut batches: Batches, nanos: u64) -> Vec<EventBatch> {
+        for subject in mem::take(&mut self.collected[0]) {
+            batches.push(EventKind::Collected, 0, subject, nanos, 0);
+        }
+        self.collected.swap(0, 1);
+        batches.finish()
+    }
+}
+
+/// A call is open.
+#[inline(always)]
+fn end_innermost(
+    batches: &mut Batches,
+    open: &mut Vec<OpenCall>,
+    kind: EventKind,
+    thread: u64,
+    nanos: u64,
+    stack: impl FnOnce() -> Option<(Stack, u32)>,
+) -> usize {
+    let OpenCall { interception, thread_name, .. } = open.pop().expect("the caller has seen it");
+    let event = batches.push(kind, open.len(), thread, nanos, interception);
+    match (stack(), thread_name) {
+        (None, None) => {}
+        (stack, thread_name) => batches.add_extra(Extra { stack, thread_name }),
+    }
+    event
+}
+
+/// Ends the calls at or below `depth`, whose exits cannot come any more, and counts them.
+#[inline(always)]
+fn abandon(batches: &mut Batches, open: &mut Vec<OpenCall>, depth: u32, thread: u64, nanos: u64) -> usize {
+    let before = open.len();
+    while open.last().is_some_and(|call| u32::from(call.depth) >= depth) {
+        end_innermost(batches, open, EventKind::Abandoned, thread, nanos, || None);
+    }
+    before - open.len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::probes::{Fact, Point, Values};
 
-    fn at(thread: u64, depth: u16, nanos: u64) -> Point {
-        Point { interception: 0, thread, depth, nanos }
+    fn add(feed: &mut Feed, kind: EventKind, thread: u64, depth: u16, ticks: u64) {
+        let mut log = Log::default();
+        log.push(kind, Point { interception: 0, thread, depth, ticks }, &Values::default());
+        feed.take(&mut log, |ticks| ticks);
     }
 
     fn facts(batches: Vec<EventBatch>) -> Vec<Fact> {
@@ -260,12 +235,12 @@ mod tests {
     #[test]
     fn what_happened_first_on_another_thread_comes_first_even_if_it_is_read_later() {
         let mut feed = Feed::default();
-        feed.enter(at(1, 0, 30), None, &[]);
-        feed.enter(at(2, 0, 5), None, &[]);
-        feed.collected(9);
+        add(&mut feed, EventKind::Entered, 1, 0, 30);
+        add(&mut feed, EventKind::Entered, 2, 0, 5);
+        feed.collected(vec![9]);
         let order = |batches| facts(batches).iter().map(|fact| fact.subject).collect::<Vec<_>>();
         assert_eq!(order(feed.cut(10)), [2]);
-        feed.enter(at(3, 0, 20), None, &[]);
+        add(&mut feed, EventKind::Entered, 3, 0, 20);
         assert_eq!(order(feed.cut(40)), [3, 1, 9]);
     }
 
@@ -273,21 +248,25 @@ mod tests {
     fn every_entry_gets_one_exit_whatever_is_lost() {
         let mut random = fastrand::Rng::with_seed(5);
         let (mut feed, mut all) = (Feed::default(), Vec::new());
-        for nanos in 100..20_000 {
-            let point = at(random.u64(1..4), random.u16(..4), nanos - random.u64(..20));
-            match random.u8(..20) {
-                0 => all.extend(facts(feed.cut(nanos - 10))),
-                1..10 => feed.enter(point, None, &[]),
-                _ => feed.exit(point, false, &[], None),
-            }
+        for nanos in 100..30_000 {
+            let kind = match random.u8(..22) {
+                0 => {
+                    all.extend(facts(feed.cut(nanos - 10)));
+                    continue;
+                }
+                1..3 => EventKind::Nested,
+                3..12 => EventKind::Entered,
+                _ => EventKind::Returned,
+            };
+            add(&mut feed, kind, random.u64(1..4), random.u16(..4), nanos - random.u64(..20));
         }
-        all.extend(facts(feed.finish(20_000)));
+        all.extend(facts(feed.finish(30_000)));
         let mut open = [0; 4];
         for fact in &all {
             let open = &mut open[fact.subject as usize];
             *open -= u16::from(fact.kind.is_exit());
-            assert_eq!(fact.level, *open);
-            *open += u16::from(!fact.kind.is_exit());
+            assert!(fact.level == *open && (fact.kind != EventKind::Nested || *open > 0));
+            *open += u16::from(fact.kind == EventKind::Entered);
         }
         assert!(all.len() > 10_000 && open == [0; 4] && feed.open_calls == 0);
     }

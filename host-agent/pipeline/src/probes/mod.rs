@@ -1,11 +1,13 @@
 //! From a probe's answers to its records.
 //!
-//! A [`Feed`] makes batches of events. The probe answers each, and its [`Ledger`] takes both: splits go on the
+//! A [`Feed`] makes batches of the events in each [`Log`]. The probe answers each, and its [`Ledger`] takes both: splits go on the
 //! probe's timeline at once, and payloads are summed when the splits of its whole [`Scope`] are known.
 
+mod batch;
 mod control_objects;
 mod feed;
 mod hot_spots;
+mod log;
 mod samples;
 mod single_events;
 mod telemetry;
@@ -25,10 +27,12 @@ use sandweft_model::probe::wire::{Answer, EventKind, Flat, Payload};
 use sandweft_model::record::RecordKind;
 use serde::Serialize;
 
+pub use self::batch::EventBatch;
+use self::batch::Fact;
 use self::control_objects::ControlObjects;
-use self::feed::Fact;
-pub use self::feed::{EventBatch, Feed, Point};
+pub use self::feed::Feed;
 use self::hot_spots::HotSpots;
+pub use self::log::{Encoding, Log, Point, Values};
 pub use self::samples::SampleJoin;
 use self::single_events::SingleEvents;
 use self::telemetry::Telemetry;
@@ -280,17 +284,17 @@ impl Ledger {
 }
 
 /// Puts one frame in the place of each run of frames that a tenant may not see.
-pub fn without_foreign_frames(stack: Stack, reach: &Reach) -> Stack {
+pub fn hide_foreign_frames(stack: &mut Stack, reach: &Reach) {
     static FOREIGN: LazyLock<FrameName> = LazyLock::new(|| FrameName::new("_stack_._foreign_".into()));
     if reach.classes.is_none() {
-        return stack;
+        return;
     }
     let is_own =
         |frame: &FrameName| frame.as_str().rsplit_once('.').is_some_and(|(class, _)| reach.covers(class));
     let mut frames: Vec<_> =
         stack.frames().iter().map(|frame| if is_own(frame) { frame } else { &FOREIGN }.clone()).collect();
     frames.dedup_by(|a, b| a == b && *a == *FOREIGN);
-    Stack::new(frames, false)
+    *stack = Stack::new(frames, false);
 }
 
 /// An empty string points at no page, and glibc's AVX-512 `memcmp` then takes 150 ns.

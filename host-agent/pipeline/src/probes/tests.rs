@@ -23,9 +23,11 @@ impl Scripted {
 
     /// One call on thread 1. Each answer is a kind, flags, and 0 for the entry or 1 for the exit.
     fn call(&mut self, name: &str, object: u64, (start, end): (u64, u64), answers: &[(u64, u64, u64)]) {
-        let at = |nanos| Point { interception: 0, thread: 1, depth: 0, nanos };
-        self.feed.enter(at(start), None, &[]);
-        self.feed.exit(at(end), false, &[], None);
+        let mut log = Log::default();
+        for (kind, ticks) in [(EventKind::Entered, start), (EventKind::Returned, end)] {
+            log.push(kind, Point { interception: 0, thread: 1, depth: 0, ticks }, &Values::default());
+        }
+        self.feed.take(&mut log, |ticks| ticks);
         let words = answers.iter().flat_map(|(kind, flags, event)| {
             [kind | flags << 8 | event << 32, name.len() as u64, object, start, 0, 0, 0]
         });
@@ -35,7 +37,7 @@ impl Scripted {
     }
 
     fn collect(&mut self, object: u64, now: u64) {
-        self.feed.collected(object);
+        self.feed.collected(vec![object]);
         self.ledger.take(self.feed.finish(now).remove(0), Flat::default());
     }
 

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use sandweft_model::probe::wire::{Answer, EventKind, Flat};
 
-use super::feed::Fact;
+use super::batch::Fact;
 use super::{POOLED, SECOND};
 
 /// Distinct split names of one probe in one interval.
@@ -94,9 +94,19 @@ impl History {
         self.changes = self.threads.values().map(Vec::len).sum();
     }
 
-    fn at(&self, thread: u64, nanos: u64) -> Option<&Arc<Span>> {
+    /// `cursor` is the position of the change that the thread's last look-up found.
+    fn at(&self, thread: u64, nanos: u64, cursor: &mut usize) -> Option<&Arc<Span>> {
         let changes = self.threads.get(&thread)?;
-        changes[..changes.partition_point(|(since, _)| *since <= nanos)].last()?.1.as_ref()
+        let is_past = |(since, _): &Change| *since <= nanos;
+        // Look-ups come nearly in order, and a search of all the history would miss the cache at each step.
+        let near = changes.get(*cursor..).map_or(&[][..], |rest| &rest[..rest.len().min(8)]);
+        let past = near.iter().take_while(|change| is_past(change)).count();
+        *cursor = if past > 0 && past < near.len() {
+            *cursor + past - 1
+        } else {
+            changes.partition_point(is_past).checked_sub(1)?
+        };
+        changes[*cursor].1.as_ref()
     }
 }
 
@@ -116,9 +126,7 @@ pub(super) struct Timeline {
 impl Timeline {
     pub fn write(&self, facts: &[Fact], answers: &Flat) {
         let mut history = self.history.write();
-        let marks =
-            answers.answers().filter(|(_, answer)| matches!(answer, Answer::Split(_) | Answer::State(_)));
-        let mut marks = marks.peekable();
+        let mut marks = answers.marks().peekable();
         if marks.peek().is_none() && history.threads.is_empty() {
             return;
         }
@@ -209,7 +217,7 @@ impl Timelines {
 
     pub fn read(&self) -> Lookup<'_> {
         Lookup {
-            histories: self.0.iter().map(|timeline| timeline.history.read()).collect(),
+            histories: self.0.iter().map(|timeline| (timeline.history.read(), HashMap::default())).collect(),
             splits: Vec::new(),
             times: Vec::new(),
         }
@@ -217,7 +225,8 @@ impl Timelines {
 }
 
 pub(super) struct Lookup<'a> {
-    histories: Vec<RwLockReadGuard<'a, History>>,
+    /// Each with its threads' cursors.
+    histories: Vec<(RwLockReadGuard<'a, History>, HashMap<u64, usize>)>,
     splits: Vec<Arc<str>>,
     /// When each of `splits` began.
     times: Vec<u64>,
@@ -229,17 +238,19 @@ impl Lookup<'_> {
         self.splits.clear();
         self.times.clear();
         let mut state = None;
-        for span in self.histories.iter().flat_map(|history| outward(history.at(thread, nanos))) {
-            match &span.mark {
-                Mark::Split(name) => {
-                    let position = self.times.partition_point(|since| *since < span.since);
-                    self.times.insert(position, span.since);
-                    self.splits.insert(position, name.clone());
+        for (history, cursors) in &mut self.histories {
+            for span in outward(history.at(thread, nanos, cursors.entry(thread).or_default())) {
+                match &span.mark {
+                    Mark::Split(name) => {
+                        let position = self.times.partition_point(|since| *since < span.since);
+                        self.times.insert(position, span.since);
+                        self.splits.insert(position, name.clone());
+                    }
+                    Mark::State(name) if state.is_none_or(|(since, _)| since < span.since) => {
+                        state = Some((span.since, *name))
+                    }
+                    Mark::State(_) => {}
                 }
-                Mark::State(name) if state.is_none_or(|(since, _)| since < span.since) => {
-                    state = Some((span.since, *name))
-                }
-                Mark::State(_) => {}
             }
         }
         (&self.splits, state.map(|(_, name)| name))

@@ -87,7 +87,8 @@ fn expression(parameter: &mut PatType) -> Result<Option<String>> {
             return Err(Error::new_spanned(parameter, fix));
         }
     };
-    let needs_id = mentions("Object") && !words(&expression).next().is_some_and(|word| word == "id");
+    let needs_id =
+        mentions("Object") && !words(&expression).next().is_some_and(|word| matches!(word, "id" | "lastId"));
     Ok(Some(if needs_id { format!("id({expression})") } else { expression }))
 }
 

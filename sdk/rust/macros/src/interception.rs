@@ -17,6 +17,7 @@ pub struct Interception {
     stack: bool,
     pub entry: Point,
     pub exit: Point,
+    pub nested: Point,
 }
 
 impl Interception {
@@ -51,6 +52,7 @@ impl Interception {
             stack: arguments.flag("stack")?.unwrap_or(has_payload),
             entry: Point::default(),
             exit: Point::default(),
+            nested: Point::default(),
         };
         interception.add(arguments, function, |result| match role {
             "payload" => quote!(call.record(#result)),
@@ -72,11 +74,28 @@ impl Interception {
         let on = arguments.text("on")?;
         let condition = match on.as_ref().map(syn::LitStr::value).as_deref() {
             None | Some("enter") => return self.entry.add(&mut function.sig, false, quote!(true), apply),
+            Some("nested")
+                if self.group.is_none() || self.entry.code.is_empty() && self.exit.code.is_empty() =>
+            {
+                let fix = "\"nested\" is for an #[additional] of an interception that is not reentrant";
+                return Err(Error::new_spanned(on, fix));
+            }
+            Some("nested") => {
+                return self.nested.add(
+                    &mut function.sig,
+                    false,
+                    quote!(true),
+                    |result| quote!(let (): () = #result),
+                );
+            }
             Some("exit") => quote!(true),
             Some("return") => quote!(!call.threw()),
             Some("throw") => quote!(call.threw()),
             Some(_) => {
-                return Err(Error::new_spanned(on, "write \"enter\", \"exit\", \"return\" or \"throw\""));
+                return Err(Error::new_spanned(
+                    on,
+                    "write \"enter\", \"exit\", \"return\", \"throw\" or \"nested\"",
+                ));
             }
         };
         self.exit.add(&mut function.sig, true, condition, apply)
@@ -88,6 +107,7 @@ impl Interception {
             "when": self.when,
             "enter": self.entry.expressions,
             "exit": self.exit.expressions,
+            "nested": (!self.nested.code.is_empty()).then_some(&self.nested.expressions),
             "group": self.group,
             "stack": self.stack,
         })

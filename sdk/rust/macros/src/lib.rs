@@ -35,7 +35,7 @@ use crate::interception::Interception;
 /// |---|---|
 /// | `method` | `"[@ANNOTATION] [RETURN_TYPE] [CLASS.]NAME[(TYPES)]"`, or a list of them; `*` is a wildcard |
 /// | `subtypes` | Also the methods that override it |
-/// | `on` | `"enter"` (the default), `"exit"`, `"return"` or `"throw"` |
+/// | `on` | `"enter"` (the default), `"exit"`, `"return"` or `"throw"`; for an `#[additional]`, also `"nested"` |
 /// | `when` | A condition that the agent checks at entry |
 /// | `reentrant` | Whether it runs for nested calls too; by default only `intercept` does |
 /// | `group` | A name; of all interceptions that share it, only the outermost call counts |
@@ -126,6 +126,7 @@ fn expand(arguments: TokenStream, mut block: ItemImpl) -> Result<TokenStream> {
     let indexes: Vec<_> = (0..interceptions.len() as u16).collect();
     let at_entry = interceptions.iter().map(|interception| &interception.entry.code);
     let at_exit = interceptions.iter().map(|interception| &interception.exit.code);
+    let when_nested = interceptions.iter().map(|interception| &interception.nested.code);
     let parameters = quote! {
         &mut self, interception: u16, call: &mut ::sandweft_sdk::probe::Call, values: &[::sandweft_sdk::probe::Value]
     };
@@ -146,6 +147,10 @@ fn expand(arguments: TokenStream, mut block: ItemImpl) -> Result<TokenStream> {
 
             fn exited(#parameters) {
                 match interception { #(#indexes => { #at_exit })* _ => {} }
+            }
+
+            fn nested(#parameters) {
+                match interception { #(#indexes => { #when_nested })* _ => {} }
             }
 
             fn poll(&mut self) -> ::std::vec::Vec<f64> {

@@ -27,17 +27,20 @@ impl Answers {
         self.push_words(kind, flags, name, object, [0; 4]);
     }
 
+    #[inline]
     pub fn push_payload(&mut self, name: &str, payload: &Payload, start: u64) {
         let rest = [start, payload.bytes, self.text(payload.kind), self.text(&payload.detail)];
         self.push_words(PAYLOAD, payload.failed.into(), name, payload.object, rest);
     }
 
+    #[inline]
     fn push_words(&mut self, kind: u64, flags: u8, name: &str, object: Option<Object>, rest: [u64; 4]) {
         let head = kind | u64::from(flags) << 8 | u64::from(self.event) << 32;
         let (name, object) = (self.text(name), object.map_or(0, |object| object.0.get()));
         self.words.extend_from_slice(&[head, name, object, rest[0], rest[1], rest[2], rest[3]]);
     }
 
+    #[inline]
     fn text(&mut self, text: &str) -> u64 {
         if text.is_empty() {
             return 0;

@@ -79,6 +79,7 @@ impl Call<'_> {
     }
 
     /// The payload that this call has made, to complete at its exit.
+    #[inline]
     pub fn payload(&mut self) -> Option<&mut Payload> {
         let index = self.frame().replaced.unwrap_or(self.index());
         self.frames[index].payload.as_mut().map(|(payload, _)| payload)
@@ -88,6 +89,12 @@ impl Call<'_> {
     pub fn outer_payload(&mut self) -> Option<&mut Payload> {
         let outer = self.outer()?;
         self.frames[outer].payload.as_mut().map(|(payload, _)| payload)
+    }
+
+    /// The name of the innermost split around this call that is also a payload, and when it began.
+    pub fn outer_split(&self) -> Option<(&str, u64)> {
+        let frame = self.frames[..self.index()].iter().rfind(|frame| frame.is_split)?;
+        frame.payload.as_ref().and_then(|(payload, start)| Some((payload.name.as_deref()?, *start)))
     }
 
     /// Does what returning a payload from a `#[payload]` handler does.
@@ -117,6 +124,7 @@ impl Call<'_> {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn split(&mut self, name: impl IntoName, with_payload: bool) {
         let Some(name) = name.into_name() else { return };
         self.answers.push(answers::SPLIT, 0, &name, None);
@@ -150,6 +158,11 @@ impl Call<'_> {
         }
     }
 
+    /// Whether it is a control object that is open.
+    pub fn is_open(&mut self, object: Object) -> bool {
+        self.objects.get(object).is_some_and(|known| known.life == Life::Open)
+    }
+
     /// The name that an object was opened with, or else the one captured by `id(object, name)`.
     pub fn name_of(&mut self, object: Object) -> Option<&str> {
         self.objects.get(object)?.name.as_deref()
@@ -170,15 +183,23 @@ impl Call<'_> {
         self.objects.get(object).into_iter().for_each(|known| known.attached = None);
     }
 
+    /// Closes an object, and drops all that is known of it. It goes with `lastId(object)`.
+    pub fn forget(&mut self, object: Object) {
+        if self.objects.forget(object).is_some_and(|known| known.life == Life::Open) {
+            self.answers.push(answers::CLOSE, 0, "", Some(object));
+        }
+    }
+
     /// What is attached to an object, if it has this type.
     pub fn attached<T: Any>(&mut self, object: Object) -> Option<&mut T> {
         self.objects.get(object)?.attached.as_mut()?.downcast_mut()
     }
 
     /// Answers with this call's payload, now that the call has ended.
+    #[inline]
     pub(super) fn finish(&mut self) {
-        let Some((mut payload, start)) = self.frame().payload.take() else { return };
-        let Some(name) = payload.name.take() else { return };
+        let Some(Frame { payload: Some((payload, start)), .. }) = self.frames.last_mut() else { return };
+        let Some(name) = &payload.name else { return };
         if let Some(object) = payload.object {
             let known = self.objects.entry(object);
             if known.life == Life::Unopened {
@@ -188,25 +209,31 @@ impl Call<'_> {
             }
         }
         payload.failed |= self.threw;
-        self.answers.push_payload(&name, &payload, start);
+        self.answers.push_payload(name, payload, *start);
     }
 
     fn open_as(&mut self, object: Object, name: &str, flags: u8) {
         let known = self.objects.entry(object);
         if known.life != Life::Open {
-            (known.life, known.name) = (Life::Open, Some(name.into()));
+            known.life = Life::Open;
+            if known.name.as_deref() != Some(name) {
+                known.name = Some(name.into());
+            }
             self.answers.push(answers::OPEN, flags, name, Some(object));
         }
     }
 
+    #[inline]
     fn index(&self) -> usize {
         self.frames.len() - 1
     }
 
+    #[inline]
     fn frame(&mut self) -> &mut Frame {
         &mut self.frames[self.frames.len() - 1]
     }
 
+    #[inline]
     fn outer(&self) -> Option<usize> {
         self.frames[..self.index()].iter().rposition(|frame| frame.payload.is_some() && !frame.is_split)
     }

@@ -60,6 +60,9 @@ pub trait Probe: Sized {
     /// Runs the handlers of an interception's exit.
     fn exited(&mut self, interception: u16, call: &mut Call, values: &[Value]);
 
+    /// Runs the handlers for a call that its group leaves out. `call` is the innermost open one.
+    fn nested(&mut self, _interception: u16, _call: &mut Call, _values: &[Value]) {}
+
     /// One number for each telemetry line.
     fn poll(&mut self) -> Vec<f64>;
 

@@ -33,6 +33,7 @@ pub(super) struct Objects {
 }
 
 impl Objects {
+    #[inline]
     pub fn get(&mut self, object: Object) -> Option<&mut Known> {
         let known = self.known.get_mut(&object)?;
         self.uses += 1;
@@ -53,8 +54,8 @@ impl Objects {
         known
     }
 
-    pub fn forget(&mut self, object: Object) {
-        self.known.remove(&object);
+    pub fn forget(&mut self, object: Object) -> Option<Known> {
+        self.known.remove(&object)
     }
 }
 

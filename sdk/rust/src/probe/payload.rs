@@ -46,16 +46,19 @@ impl Payload {
     }
 
     /// Gives it an event type: a string, or an enum of your own that converts to one.
+    #[inline]
     pub fn of_type(self, kind: impl Into<&'static str>) -> Self {
         Self { kind: kind.into(), ..self }
     }
 
     /// Binds it to a control object, which is opened on the spot if it is new.
+    #[inline]
     pub fn on(self, object: impl Into<Option<Object>>) -> Self {
         Self { object: object.into(), ..self }
     }
 
     /// Says how much it moved.
+    #[inline]
     pub fn bytes(self, bytes: u64) -> Self {
         Self { bytes, ..self }
     }
@@ -67,6 +70,7 @@ impl Payload {
     }
 
     /// Leaves any outer payload alone: both are recorded.
+    #[inline]
     pub fn separately(self) -> Self {
         Self { timing: Timing::Separate, ..self }
     }

@@ -15,6 +15,7 @@ pub(super) const THREW: u8 = 2;
 pub(super) const ABANDONED: u8 = 3;
 pub(super) const GAP: u8 = 4;
 pub(super) const COLLECTED: u8 = 5;
+pub(super) const NESTED: u8 = 6;
 
 /// A probe, with all that the SDK remembers for it.
 pub struct Runtime<P> {
@@ -23,12 +24,14 @@ pub struct Runtime<P> {
     objects: Objects,
     /// Each thread's open calls.
     threads: HashMap<u64, Vec<Frame>>,
+    /// Those of the thread that had the last event are here instead: it nearly always has the next.
+    current: (u64, Vec<Frame>),
 }
 
 impl<P: Probe> Runtime<P> {
     /// Starts with no call open.
     pub fn new(probe: P) -> Self {
-        Self { probe, objects: Objects::default(), threads: HashMap::default() }
+        Self { probe, objects: Objects::default(), threads: HashMap::default(), current: (0, Vec::new()) }
     }
 
     /// From the words and text of events to those of their answers.
@@ -51,18 +54,17 @@ impl<P: Probe> Runtime<P> {
                 values.push(value);
             }
             match head as u8 {
-                kind @ ENTERED..=ABANDONED => {
+                kind @ (ENTERED..=ABANDONED | NESTED) => {
                     self.step(kind, (head >> 16) as u16, subject, number, &values, &mut answers);
                 }
                 GAP => self.probe.gap(number),
                 COLLECTED => {
-                    NonZeroU64::new(subject).into_iter().for_each(|id| self.objects.forget(Object(id)))
+                    NonZeroU64::new(subject).into_iter().for_each(|id| drop(self.objects.forget(Object(id))))
                 }
                 _ => {}
             }
             answers.event += 1;
         }
-        self.threads.retain(|_, frames| !frames.is_empty());
         (answers.words, answers.text)
     }
 
@@ -75,8 +77,10 @@ impl<P: Probe> Runtime<P> {
         values: &[Value],
         answers: &mut Answers,
     ) {
-        // A hundred thousand virtual threads may each be in one call.
-        let frames = self.threads.entry(thread).or_insert_with(|| Vec::with_capacity(1));
+        if self.current.0 != thread {
+            self.switch_to(thread);
+        }
+        let frames = &mut self.current.1;
         if kind == ENTERED {
             frames.push(Frame { entered: nanos, ..Frame::default() });
         }
@@ -84,10 +88,23 @@ impl<P: Probe> Runtime<P> {
             Call { frames, objects: &mut self.objects, answers, thread, nanos, threw: kind == THREW };
         match kind {
             ENTERED => return self.probe.entered(interception, &mut call, values),
+            NESTED => return self.probe.nested(interception, &mut call, values),
             RETURNED | THREW => self.probe.exited(interception, &mut call, values),
             _ => {}
         }
         call.finish();
         frames.truncate(frames.len() - 1);
+    }
+
+    fn switch_to(&mut self, thread: u64) {
+        let (last, frames) = &mut self.current;
+        if !frames.is_empty() {
+            // A hundred thousand virtual threads may each be in one call.
+            self.threads.insert(*last, std::mem::replace(frames, Vec::with_capacity(1)));
+        }
+        if let Some(open) = self.threads.remove(&thread) {
+            *frames = open;
+        }
+        *last = thread;
     }
 }

@@ -1,7 +1,7 @@
 //! Runs a probe under plain `cargo test`, on calls that the test makes up.
 
 use super::answers::{CLOSE, OPEN, PAYLOAD, SPLIT};
-use super::runtime::{ABANDONED, COLLECTED, ENTERED, RETURNED, THREW};
+use super::runtime::{ABANDONED, COLLECTED, ENTERED, NESTED, RETURNED, THREW};
 use super::value::text_at;
 use super::{Object, Probe, Runtime, Value};
 use crate::{Plugin, Result, testing};
@@ -29,10 +29,13 @@ impl<P: Probe + Plugin> Script<P> {
     /// # Panics
     /// If there is none.
     pub fn enter(&mut self, handler: &str, values: &[Value]) -> &mut Self {
-        let index =
-            P::HANDLERS.iter().position(|name| *name == handler).expect("the name of a handler") as u16;
-        self.open.push(index);
-        self.send(ENTERED, index, 1, values)
+        self.open.push(Self::index_of(handler));
+        self.send(ENTERED, Self::index_of(handler), 1, values)
+    }
+
+    /// A call of that interception, inside an open call of its group.
+    pub fn nested(&mut self, handler: &str, values: &[Value]) -> &mut Self {
+        self.send(NESTED, Self::index_of(handler), 1, values)
     }
 
     /// Returns from the innermost open call.
@@ -64,6 +67,10 @@ impl<P: Probe + Plugin> Script<P> {
     /// `payload a.txt type=read on=#1 bytes=5 failed`.
     pub fn take(&mut self) -> Vec<String> {
         std::mem::take(&mut self.answers)
+    }
+
+    fn index_of(handler: &str) -> u16 {
+        P::HANDLERS.iter().position(|name| *name == handler).expect("the name of a handler") as u16
     }
 
     fn exit(&mut self, kind: u8, values: &[Value]) -> &mut Self {

@@ -75,6 +75,7 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Option<T> {
 }
 
 impl<'a> Value<'a> {
+    #[inline]
     pub(super) fn decode(first: u64, second: u64, text: &'a str) -> Self {
         match first as u8 {
             1 => Self::Bool(second != 0),

@@ -27,13 +27,16 @@ fn after(mark: &str, payloads: BTreeMap<String, u64>) -> BTreeMap<String, u64> {
 fn jakarta_servlets_and_the_newer_http_client_count_each_request_once() {
     for jdk in [Jdk(11), Jdk(25)] {
         let records = run(Java::new("webshop.WebShop").on(jdk), "http-server,http-client").records();
-        let served = [("/carts/{id}", 3), ("/slow/{id}", 3), ("/busy", 1)];
-        assert_eq!(after(" ", records.payloads("http-server", "count")), counts(&served));
+        let served = [("/carts/{id}", 3), ("/slow/{id}", 3), ("/busy", 1), ("/later", 1)];
+        let mut requests = records.payloads("http-server", "count");
+        assert_eq!(requests.remove("async: GET /later"), Some(1));
+        assert!(records.payloads("http-server", "totalMillis")["async: GET /later"] >= 199);
+        assert_eq!(after(" ", requests), counts(&served));
         let client = |field| after(":", records.payloads("http-client", field));
         assert_eq!(client("count"), counts(&[&served[..], &[("/down", 1)]].concat()));
         assert_eq!(
             client("errors"),
-            counts(&[("/carts/{id}", 0), ("/slow/{id}", 0), ("/busy", 1), ("/down", 1)])
+            counts(&[("/carts/{id}", 0), ("/slow/{id}", 0), ("/busy", 1), ("/later", 0), ("/down", 1)])
         );
         assert!(client("totalMillis")["/slow/{id}"] >= 149);
     }
@@ -62,6 +65,7 @@ fn hadoop_fs_counts_bytes_by_path_once() {
         ("close", 0),
         ("open", 0),
         ("read", 10_060),
+        ("seek", 0),
         ("getFileStatus", 0),
         ("delete", 0),
     ];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sandweft_tests::probes::{counts, joined};
-use sandweft_tests::{Folder, Java, Jdk, Records, jdks_from, json};
+use sandweft_tests::{Folder, Java, Jdk, Records, jdks, jdks_from, json};
 
 const ROUNDS: u64 = 30;
 const ORDERS: u64 = 50 * ROUNDS;
@@ -109,4 +109,24 @@ fn a_late_probe_finds_the_pool_open_and_a_connection_that_leaks() {
     assert_eq!((&found["objectName"], &found["count"]), (&json!("org.h2.jdbc.JdbcConnection"), &json!(1)));
     let leaked = objects.iter().find(|object| object["state"] == "leaked").unwrap();
     assert_eq!(leaked["stacktrace"][1], "shop.Leak.forget");
+}
+
+#[test]
+fn any_script_is_read_and_only_a_connection_that_was_never_closed_has_leaked() {
+    for jdk in jdks() {
+        let java = Java::new("shop.Careless").on(jdk).option("-Xcheck:jni");
+        let run = java.profile("probe=jdbc,shutdownTimeout=60s").run();
+        assert_eq!((run.logs(), &*run.stdout), (vec![], ""));
+        let statements = run.records().payloads("jdbc", "count");
+        for name in ["né", "une_très_longue_colonne", "とても長い列の名前_with_some_ascii"] {
+            assert_eq!(statements[&format!("prepared: SELECT ? AS {name}")], 1);
+        }
+        assert_eq!(run.records().payloads("jdbc", "errors").values().sum::<u64>(), 3);
+        let objects = run.records().control_objects("jdbc");
+        let mut states: Vec<_> =
+            objects.iter().map(|object| format!("{} {}", object["objectName"], object["state"])).collect();
+        states.sort();
+        let closed = r#""jdbc:h2:mem:closed" "closed""#;
+        assert_eq!(states, [closed, closed, r#""jdbc:h2:mem:leaked" "leaked""#], "on {jdk:?}");
+    }
 }

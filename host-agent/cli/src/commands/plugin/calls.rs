@@ -10,12 +10,12 @@ use anyhow::{Context, anyhow, ensure};
 use sandweft_model::Config;
 use sandweft_model::expression::{Expression, Node};
 use sandweft_model::interception::{Interception, MethodSpec};
-use sandweft_model::probe::wire::Captured;
+use sandweft_model::probe::wire::{Captured, EventKind};
 use sandweft_model::problem::quote;
 use sandweft_model::record::RecordKind;
 use sandweft_pipeline::encoder::Encoder;
 use sandweft_pipeline::identity::Identity;
-use sandweft_pipeline::probes::{Feed, Ledger, Point, ProbeName};
+use sandweft_pipeline::probes::{Feed, Ledger, Log, Point, ProbeName, Values};
 use sandweft_sandbox::{Handler, Probe, Sandbox};
 use serde_json::Value;
 
@@ -47,21 +47,27 @@ pub fn run(sandbox: &Sandbox, config: &Config, file: Option<&Path>) -> anyhow::R
     problems.iter().for_each(say);
     let probe = probes.pop().context("the probe cannot run")?;
     let interceptions = &probe.declaration.interceptions;
-    let mut player = Player { interceptions, feed: Feed::default(), nanos: 1, objects: Vec::new(), calls: 0 };
+    let mut player = Player {
+        interceptions,
+        log: Log::default(),
+        groups: Vec::new(),
+        nanos: 1,
+        objects: Vec::new(),
+        calls: 0,
+    };
     match file {
         Some(file) => {
             let mut play = || {
                 let text = std::fs::read_to_string(file)?;
                 let calls: Vec<Call> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-                calls.iter().try_for_each(|call| player.call(call, 0))
+                calls.iter().try_for_each(|call| player.call(call))
             };
             play().with_context(|| file.display().to_string())?;
         }
-        None => {
-            (0..interceptions.len()).try_for_each(|index| player.intercept(&[index], &Call::plain(), 0))?
-        }
+        None => (0..interceptions.len()).try_for_each(|index| player.intercept(&[index], &Call::plain()))?,
     }
-    let Player { feed, nanos, calls, .. } = player;
+    let (Player { mut log, nanos, calls, .. }, mut feed) = (player, Feed::default());
+    feed.take(&mut log, |nanos| nanos);
     let on_thread = probe.clone();
     let thread = sandbox.spawn_probe(&probe, move |handler| answer(&on_thread, handler, feed, nanos))?;
     let ledger = thread.join().map_err(|_| anyhow!("an internal fault stopped the probe"))?;
@@ -108,14 +114,16 @@ impl Call {
 
 struct Player<'a> {
     interceptions: &'a [Interception],
-    feed: Feed,
+    log: Log,
+    /// Those of the open calls.
+    groups: Vec<Option<u8>>,
     nanos: u64,
     objects: Vec<String>,
     calls: u64,
 }
 
 impl Player<'_> {
-    fn call(&mut self, call: &Call, depth: u16) -> anyhow::Result<()> {
+    fn call(&mut self, call: &Call) -> anyhow::Result<()> {
         let (class, name) = call.method.rsplit_once('.').unwrap_or(("", &call.method));
         let is_named = |spec: &MethodSpec| {
             spec.names_class(class)
@@ -137,36 +145,46 @@ impl Player<'_> {
         if let Some(key) = call.values.keys().find(|key| !captured.contains(key)) {
             return Err(anyhow!("{} does not capture {}; it captures {captured:?}", call.method, quote(key)));
         }
-        self.intercept(&matching, call, depth)
+        self.intercept(&matching, call)
     }
 
     /// Nests the interceptions of one call, and its own calls inside them.
-    fn intercept(&mut self, matching: &[usize], call: &Call, depth: u16) -> anyhow::Result<()> {
+    fn intercept(&mut self, matching: &[usize], call: &Call) -> anyhow::Result<()> {
         let Some((&index, inner)) = matching.split_first() else {
             self.nanos += (call.millis.clamp(0.0, 1e9) * 1e6) as u64;
             self.calls += 1;
-            return call.calls.iter().try_for_each(|call| self.call(call, depth));
+            return call.calls.iter().try_for_each(|call| self.call(call));
         };
-        let Interception { enter, exit, .. } = &self.interceptions[index];
-        let values = self.values(enter, call);
-        let at = self.point(index, depth);
-        self.feed.enter(at, Some("main"), &values);
-        self.intercept(inner, call, depth + 1)?;
-        let values = self.values(exit, call);
-        let at = self.point(index, depth);
-        self.feed.exit(at, call.threw, &values, None);
+        let Interception { enter, exit, nested, group, .. } = &self.interceptions[index];
+        if group.is_some() && self.groups.contains(group) {
+            nested.iter().for_each(|nested| self.write(EventKind::Nested, index, nested, call));
+            return self.intercept(inner, call);
+        }
+        self.write(EventKind::Entered, index, enter, call);
+        self.groups.push(*group);
+        self.intercept(inner, call)?;
+        self.groups.pop();
+        self.write(if call.threw { EventKind::Threw } else { EventKind::Returned }, index, exit, call);
         Ok(())
     }
 
-    fn point(&mut self, interception: usize, depth: u16) -> Point {
+    fn write(&mut self, kind: EventKind, interception: usize, expressions: &[Expression], call: &Call) {
+        let mut values = Values::default();
+        values.name_thread("main");
+        self.values(expressions, call).into_iter().for_each(|value| values.push(value));
         self.nanos += 1;
-        Point { interception: interception as u16, thread: 1, depth, nanos: self.nanos }
+        let depth = self.groups.len() as u16;
+        self.log.push(
+            kind,
+            Point { interception: interception as u8, thread: 1, depth, ticks: self.nanos },
+            &values,
+        );
     }
 
     fn values<'a>(&mut self, expressions: &[Expression], call: &'a Call) -> Vec<Captured<'a>> {
         let value =
             |expression: &Expression| match (call.values.get(&expression.to_string()), expression.root()) {
-                (Some(Value::String(name)), Node::Identity(..)) => {
+                (Some(Value::String(name)), Node::Identity(..) | Node::LastIdentity(_)) => {
                     let known = self.objects.iter().position(|known| known == name);
                     self.objects.extend(known.is_none().then(|| name.clone()));
                     let id = known.map_or(self.objects.len(), |index| index + 1) as u64;

@@ -114,8 +114,11 @@ fn print(
 
 /// Its methods, and under them all that it captures.
 fn describe(interception: &Interception) -> Vec<String> {
-    let Interception { methods, when, enter, exit, stack, .. } = interception;
-    let captured = [("when", when.as_slice()), ("at entry", enter), ("at exit", exit)].into_iter();
+    let Interception { methods, when, enter, exit, nested, stack, .. } = interception;
+    let nested = nested.as_deref().unwrap_or_default();
+    let captured =
+        [("when", when.as_slice()), ("at entry", enter), ("at exit", exit), ("when nested", nested)]
+            .into_iter();
     let captured =
         captured.flat_map(|(point, values)| values.iter().map(move |value| format!("    {point}: {value}")));
     methods

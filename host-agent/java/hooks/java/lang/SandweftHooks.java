@@ -6,6 +6,11 @@ package java.lang;
  */
 public final class SandweftHooks {
     private static final int ENTRY = 0;
+    private static final int NO_SITE = Integer.MAX_VALUE;
+    private static final long NEVER_AGAIN = -1;
+    private static final int SILENCED_MASK = 1023;
+    /** The complements of sites that answered NEVER_AGAIN. One that loses its place only has to answer again. */
+    private static final int[] SILENCED = new int[SILENCED_MASK + 1];
 
     private SandweftHooks() {}
 
@@ -37,7 +42,8 @@ public final class SandweftHooks {
     // so a call whose entry was of no interest (token 0) makes no second trip to native code.
 
     public static long intercept(int site, Object a, Object b, Object c, Object d, long m, long n) {
-        return hit(Thread.currentThread(), site, ENTRY, 0, a, b, c, d, m, n);
+        if (SILENCED[site & SILENCED_MASK] == ~site) return 0;
+        return heeded(site, hit(Thread.currentThread(), site, ENTRY, 0, a, b, c, d, m, n));
     }
 
     public static void intercepted(int site, int point, long token,
@@ -51,8 +57,9 @@ public final class SandweftHooks {
             Object a, Object b, Object c, Object d, Object e, Object f,
             Object g, Object h, Object i, Object j, Object k, Object l,
             long m, long n, long o, long p, long q, long r, long s, long t) {
-        return hitWide(Thread.currentThread(), site, ENTRY, 0,
-                a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
+        if (SILENCED[site & SILENCED_MASK] == ~site) return 0;
+        return heeded(site, hitWide(Thread.currentThread(), site, ENTRY, 0,
+                a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t));
     }
 
     public static void intercepted(int site, int point, long token,
@@ -63,6 +70,12 @@ public final class SandweftHooks {
             hitWide(Thread.currentThread(), site, point, token,
                     a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
         }
+    }
+
+    private static long heeded(int site, long token) {
+        if (token != NEVER_AGAIN) return token;
+        SILENCED[site & SILENCED_MASK] = ~site;
+        return 0;
     }
 
     /** Around the calls that a traced method makes. */
@@ -96,8 +109,9 @@ public final class SandweftHooks {
         copiedArgument(0, 0, -1);
         objectArgument(null, -1);
         unparked(null, parking());
-        intercept(-1, null, null, null, null, 0, 0);
-        intercept(-1, null, null, null, null, null, null, null, null, null, null, null, null, 0, 0, 0, 0, 0, 0, 0, 0);
+        intercept(NO_SITE, null, null, null, null, 0, 0);
+        intercept(NO_SITE, null, null, null, null, null, null, null, null, null, null, null, null,
+                0, 0, 0, 0, 0, 0, 0, 0);
     }
 
     /** The JVM warns when a native method of the JDK is bound anew, unless the caller is the JDK's too. */
