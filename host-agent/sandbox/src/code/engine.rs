@@ -20,7 +20,8 @@ pub(crate) fn new_engine() -> Result<Engine> {
         // Faults are HotSpot's normal control flow; a second handler can deadlock it.
         .signals_based_traps(false)
         .memory_reservation(0)
-        .memory_guard_size(0)
+        // With any guard, memories are mapped. Taken from malloc, they fragment the JVM's heap at each reload.
+        .memory_guard_size(4096)
         .memory_reservation_for_growth(8 << 20)
         .memory_init_cow(false)
         // Registering frames with libgcc puts a lock on every C++ exception in the process.

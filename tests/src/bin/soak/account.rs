@@ -55,8 +55,15 @@ fn number(value: &Value) -> u64 {
 }
 
 impl Account {
+    fn sum(&self, what: &str) -> u64 {
+        lock(&self.sums).get(what).copied().unwrap_or(0)
+    }
+
     pub fn note_made(&self, kind: &str, line: &[u8]) {
-        self.made.note(line);
+        // A reporter gets it again whenever it is changed.
+        if kind != "ProcessInfo" || self.sum(kind) == 0 {
+            self.made.note(line);
+        }
         self.note_tenants(kind, line);
     }
 
@@ -91,7 +98,7 @@ impl Account {
     }
 
     pub fn check(&self, requests: &Requests, output: &Output, findings: &mut Findings) {
-        let missing: Vec<_> = TYPES.split(' ').filter(|kind| !lock(&self.sums).contains_key(*kind)).collect();
+        let missing: Vec<_> = TYPES.split(' ').filter(|kind| self.sum(kind) == 0).collect();
         let made = self.made.count();
         findings
             .check(missing.is_empty(), format_args!("{made} records were made; types missing: {missing:?}"));
@@ -107,8 +114,7 @@ impl Account {
         let result = |name| output.result(name) as u64;
         let priced = requests.quotes - requests.sold_out + result("errands");
         let (calls, arguments) = (number(&status["droppedCalls"]), number(&status["droppedArguments"]));
-        let sum = |what: &str| lock(&self.sums).get(what).copied().unwrap_or(0);
-        let dropped_by = |probe| sum(&format!("{probe} dropped"));
+        let dropped_by = |probe| self.sum(&format!("{probe} dropped"));
         for (what, happened, dropped) in [
             ("shop.Soak.quote duration.count", requests.quotes, calls),
             ("shop.Soak.quote duration.errors", requests.sold_out, calls),
@@ -121,7 +127,7 @@ impl Account {
             // A probe sees no calls while it is being replaced.
             ("ledger secret-transfer", result("rounds"), dropped_by("ledger") + result("rounds") / 5),
         ] {
-            let counted = sum(what);
+            let counted = self.sum(what);
             findings.check(
                 (counted..=counted + dropped).contains(&happened),
                 format_args!("{what}: {counted} of {happened}, with at most {dropped} dropped"),
@@ -153,7 +159,8 @@ impl Account {
                 _ => true,
             };
             let is_well = health["restarts"] == 0 && health["state"] != "disabled";
-            let holds = of == made && is_as_admitted && is_well && delivered > 0;
+            let repeats = if name == "graphite" { self.sum("ProcessInfo") - 1 } else { 0 };
+            let holds = (made..=made + repeats).contains(&of) && is_as_admitted && is_well && delivered > 0;
             let detail = if holds { String::new() } else { format!("; {health}; {}", self.arrived(name)) };
             findings
                 .check(holds, format_args!("{name}: {delivered} records delivered, {lost} dropped{detail}"));

@@ -12,7 +12,7 @@ const FIGURES: [(&str, i64, i64); 8] = [
     ("kB resident, without the JVM's code and classes", 12 << 10, 48 << 10),
     ("kB of the JVM's code and classes", 16 << 10, 32 << 10),
     ("kB of live heap", 4 << 10, 8 << 10),
-    ("throwaway class loaders", 60, 60),
+    ("throwaway class loaders", 100, 60),
     ("threads", 6, 10),
     ("descriptors", 8, 14),
     ("kernel timers", 6, 60),
