@@ -44,6 +44,10 @@ impl<'a> Pool<'a> {
             at += usize::from(size) + usize::from(tag == UTF8) * usize::from(u16::from_be_bytes([high, low]));
             index += 1 + usize::from(size == 9); // Longs and doubles take two indices.
         }
+        // Otherwise appended constants would not get the indices that the weaver gives them.
+        if index != offsets.len() {
+            return Err(Malformed("its constants do not match their count"));
+        }
         Ok(Self { entries: reader.take(at)?, offsets })
     }
 

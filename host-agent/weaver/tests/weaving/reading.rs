@@ -85,3 +85,13 @@ fn deeply_nested_annotations_take_no_stack() {
     class.attributes.push(attribute);
     assert!(Class::parse(&class.bytes()).unwrap().annotations().eq(["Deep", "Deep"]));
 }
+
+#[test]
+fn a_last_long_needs_both_of_its_indices() {
+    let class = |count: u8| {
+        let pool: &[u8] = b"\x01\0\x01A\x07\0\x01\x05\0\0\0\0\0\0\0\0";
+        [b"\xca\xfe\xba\xbe\0\0\0\x34\0", &[count][..], pool, &[0, 0, 0, 2], &[0; 10]].concat()
+    };
+    assert_eq!(Class::parse(&class(5)).unwrap().name(), "A");
+    assert!(Class::parse(&class(4)).is_err());
+}
