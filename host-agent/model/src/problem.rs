@@ -66,6 +66,16 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = letters(typed);
     candidates
         .into_iter()
+        // Lengths alone rule most out, at a fraction of the cost.
+        .filter(|candidate| {
+            candidate
+                .bytes()
+                .filter(u8::is_ascii_alphanumeric)
+                .count()
+                .min(MAX_QUOTED_CHARS)
+                .abs_diff(typed.len())
+                <= 3
+        })
         .map(|candidate| (strsim::osa_distance(&typed, &letters(candidate)), candidate))
         .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).clamp(1, 3))
         .min_by_key(|(distance, _)| *distance)

@@ -12,6 +12,9 @@ use crate::{Config, Entry, Origin, PluginConfig, Problem};
 
 /// More than this many values, over all entries, is refused: rules are compared with every class loaded.
 const MAX_VALUES: usize = 10_000;
+/// Each tenant has a copy of every plugin's settings.
+const MAX_TENANTS: usize = 256;
+const MAX_PLUGINS: usize = 1000;
 
 /// Keys that only the operator may set: no provider, and no file that the network could have changed.
 const OPERATOR_KEYS: &[&str] = &["plugins", "plugins.*", "tenants.*", "probeDir", "redact"];
@@ -64,7 +67,7 @@ struct Resolver<'a> {
     /// Plugins that have been refused, and need no second message where they are used.
     refused_plugins: HashSet<&'a str>,
     /// Such as `kafka`, for a refused `kafka.tls`.
-    withheld_families: Vec<String>,
+    withheld_families: HashSet<&'a str>,
     reporter_named: bool,
     config_file_named: bool,
     values_taken: usize,
@@ -79,7 +82,7 @@ impl<'a> Resolver<'a> {
             set_in_layer: HashSet::new(),
             declared: BTreeMap::new(),
             refused_plugins: HashSet::new(),
-            withheld_families: Vec::new(),
+            withheld_families: HashSet::new(),
             reporter_named: false,
             config_file_named: false,
             values_taken: 0,
@@ -112,7 +115,10 @@ impl<'a> Resolver<'a> {
     fn apply(&mut self, entry: &'a Entry, follows_secret: bool) {
         let key = entry.key.as_str();
         if !self.is_known(key) {
-            return self.refuse_unknown(entry, follows_secret);
+            if self.has_room_for(entry) {
+                self.refuse_unknown(entry, follows_secret);
+            }
+            return;
         }
         if let Err(reason) = self.check_authority(entry) {
             return self.problems.push(Problem::at(&entry.origin, format!("{}: {reason}", quote(key))));
@@ -146,12 +152,18 @@ impl<'a> Resolver<'a> {
         } else {
             nearest(key, self.bundled_keys.iter().copied()).unwrap_or(key)
         };
-        let Some((family, _)) = key.split_once('.') else { return };
-        let is_family = |known: &&str| known.split_once('.').is_some_and(|(prefix, _)| prefix == family);
-        if let Some(problem) = self.problems.last_mut().filter(|_| self.bundled_keys.iter().any(is_family)) {
+        if let (Some(family), Some(problem)) = (self.family_of(key), self.problems.last_mut()) {
             problem.message += &format!(" (no {family} reporter is started)");
-            self.withheld_families.push(family.into());
+            self.withheld_families.insert(family);
         }
+    }
+
+    fn family_of(&self, key: &str) -> Option<&'a str> {
+        let (family, _) = key.split_once('.')?;
+        self.bundled_keys
+            .iter()
+            .filter_map(|known| Some(known.split_once('.')?.0))
+            .find(|known| *known == family)
     }
 
     /// `outputDir=out,enableRolling` lacks a value; it does not name a folder with a comma.
@@ -204,18 +216,25 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn take(&mut self, entry: &'a Entry, text: &str, shown: &str) {
+    /// Counts one value of the entry.
+    fn has_room_for(&mut self, entry: &'a Entry) -> bool {
         self.values_taken += 1;
         if self.values_taken == MAX_VALUES + 1 {
-            self.refuse(
-                entry,
-                shown,
-                &format!("this and all later values are past the limit of {MAX_VALUES}"),
-            );
+            let message = format!("the config has more than {MAX_VALUES} values; the rest are left out");
+            self.problems.push(Problem::at(&entry.origin, message));
         }
         if self.values_taken > MAX_VALUES {
-            // The value that is lost may be a plugin's digest.
-            return self.refused_plugins.extend(plugin_field(&entry.key).map(|(name, _)| name));
+            // The value that is lost may be a plugin's digest, or the one that turns TLS on.
+            let key = tenant::field(&entry.key).map_or(entry.key.as_str(), |(_, field)| field);
+            self.withheld_families.extend(self.family_of(key));
+            self.refused_plugins.extend(plugin_field(&entry.key).map(|(name, _)| name));
+        }
+        self.values_taken <= MAX_VALUES
+    }
+
+    fn take(&mut self, entry: &'a Entry, text: &str, shown: &str) {
+        if !self.has_room_for(entry) {
+            return;
         }
         match self.set(entry, text) {
             Ok(()) if text.trim().is_empty() && Config::KEYS.contains(&entry.key.as_str()) => {}
@@ -235,6 +254,9 @@ impl<'a> Resolver<'a> {
             names::check_name(name)?;
             let is_bundled_key = self.bundled_keys.iter().any(|known| covers(known, field));
             if !self.config.tenants.contains_key(name) {
+                if self.config.tenants.len() == MAX_TENANTS {
+                    return Err(format!("a config may have at most {MAX_TENANTS} tenants"));
+                }
                 self.config.tenants.insert(name.into(), Tenant::new(&self.config));
             }
             let tenant = self.config.tenants.get_mut(name).expect("it was just added");
@@ -255,6 +277,9 @@ impl<'a> Resolver<'a> {
                 return plugin.set(field, text, &entry.origin, first);
             }
             names::check_plugin_name(name)?;
+            if self.declared.len() == MAX_PLUGINS && !self.declared.contains_key(name) {
+                return Err(format!("a config may have at most {MAX_PLUGINS} plugins"));
+            }
             self.declared.entry(name).or_insert(&entry.origin);
             self.config.plugins.entry(name.into()).or_default().set(field, text, &entry.origin, first)
         } else if let Some(name) = key.strip_prefix("labels.") {

@@ -198,6 +198,22 @@ fn any_option_string_gives_one_line_problems() {
 }
 
 #[test]
+fn a_config_past_its_limits_is_cut_short() {
+    let repeated =
+        |count, pair: &str| (0..count).map(|n: u32| pair.replace('#', &n.to_string())).collect::<String>();
+    let unknown = repeated(30_000, "an option that is longer than any of ours #=1,");
+    let (config, problems) = resolve(&format!("reporter=influxdb,{unknown}influxdb.password=lost"), &[]);
+    assert!(problems.len() == 10_000 && problems[9_999].contains("more than 10000 values"));
+    assert!(config.reporters.is_empty());
+
+    let (config, problems) = resolve(&repeated(1001, "plugins.p#.path=a.wasm,"), &[]);
+    assert!(config.plugins.len() == 1000 && problems[0].contains("at most 1000 plugins"));
+    let (config, problems) =
+        resolve(&repeated(257, "tenants.t#.classes=a.*,tenants.t#.reporter=console,"), &[]);
+    assert!(config.tenants.len() == 256 && problems[0].contains("at most 256 tenants"));
+}
+
+#[test]
 fn the_manual_lists_every_option() {
     let manual = include_str!("../../../../docs/options.md");
     for key in Config::KEYS {
