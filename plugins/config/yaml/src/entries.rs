@@ -122,6 +122,10 @@ impl Flat {
                 (Value::Plain(name), _) if &**name == "<<" => {
                     merged.push(Member { name, line: key.line, value })
                 }
+                (Value::Plain(name), _) if name.starts_with('\u{a0}') => self.skip(
+                    key.line,
+                    "this line is indented with no-break spaces, and is left out; type plain ones".to_owned(),
+                )?,
                 (Value::Plain(name) | Value::Text(name), _) => {
                     members.push(Member { name, line: key.line, value })
                 }

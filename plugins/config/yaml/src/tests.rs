@@ -88,6 +88,7 @@ fn a_bad_part_is_named_and_the_rest_kept() {
         "6! `override` must map each tag to its options",
     ];
     assert_eq!(shown("a:\n  - x\n  - ~\nb.c: 1\nb: {c: 2}\noverride: [x]\n"), expected);
+    assert!(shown("a:\n\u{a0}\u{a0}b: 1\n")[0].starts_with("2! this line is indented with no-break spaces"));
 }
 
 #[test]
@@ -100,6 +101,7 @@ fn a_bad_file_is_refused_with_its_line() {
     let many: String = (0..10_001).map(|n| format!("k{n}: 1\n")).collect();
     for (text, line, part) in [
         ("a: 1\n b: 2\n", 2, "not valid YAML"),
+        ("a:\u{a0}1\nb: 2\n", 2, "line 1 has a no-break space"),
         ("a:\n  - *.Cart.total\n", 2, "in quotes"),
         ("a: 1\nb: !!java.io.File x\n", 2, "only plain data"),
         ("metricInterval=5000\n", 1, "must be a mapping"),

@@ -35,7 +35,8 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
         parser: Parser::new_from_str(text.trim_start_matches('\u{feff}')),
         anchors: BTreeMap::new(),
     };
-    let mut documents = reader.nodes(0)?.into_iter().filter(|node| !matches!(node.value, Value::Null));
+    let nodes = reader.nodes(0).map_err(|problem| blame_no_break_space(text, problem))?;
+    let mut documents = nodes.into_iter().filter(|node| !matches!(node.value, Value::Null));
     let first = documents.next().unwrap_or(Node { line: 1, value: Value::Null, depth: 1, size: 1 });
     match documents.next() {
         Some(second) => {
@@ -126,6 +127,16 @@ fn check_tag(tag: Option<&Tag>, line: u32) -> Result<(), Problem> {
         }
         _ => Ok(()),
     }
+}
+
+/// Text copied from a web page has them, and the parser stumbles only on a later line.
+fn blame_no_break_space(text: &str, mut problem: Problem) -> Problem {
+    let is_suspect =
+        |line: &str| line.contains(":\u{a0}") || line.trim_start_matches([' ', '-']).starts_with('\u{a0}');
+    if let Some(index) = text.lines().take(problem.line as usize).position(is_suspect) {
+        problem.message += &format!("; line {} has a no-break space, so type a plain one there", index + 1);
+    }
+    problem
 }
 
 fn syntax_problem(error: ScanError) -> Problem {
