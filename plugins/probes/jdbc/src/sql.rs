@@ -118,7 +118,7 @@ fn next_token(sql: &str, dialect: Dialect) -> (Token, usize) {
         [b'/', b'*', ..] => {
             // Some databases nest comments, so one that opens another runs to the last end.
             let end = through(2, "*/");
-            let last = sql.rfind("*/").filter(|_| sql[2..end].contains("/*"));
+            let last = sql[2..end].contains("/*").then(|| sql.rfind("*/")).flatten();
             (Token::Space, last.map_or(end, |last| end.max(last + 2)))
         }
         [b'\'', ..] => (Token::Value, quoted(sql, b'\'')),
@@ -126,7 +126,7 @@ fn next_token(sql: &str, dialect: Dialect) -> (Token, usize) {
         [b'"', ..] => (Token::Kept, through(1, "\"")),
         [b'`', ..] => (Token::Kept, through(1, "`")),
         // A quote inside a bracketed name opens nothing, but inside an array it does.
-        [b'[', ..] if sql[..through(1, "]")].matches('\'').count() % 2 == 1 => (Token::Value, sql.len()),
+        [b'[', ..] if has_odd_quotes(sql.split(']').next().unwrap_or(sql)) => (Token::Value, sql.len()),
         [b'q' | b'Q', b'\'', ..] | [b'n' | b'N', b'q' | b'Q', b'\'', ..] => {
             let body = through(0, "'");
             let Some(open) = sql[body..].chars().next() else { return (Token::Value, sql.len()) };
@@ -148,6 +148,11 @@ fn next_token(sql: &str, dialect: Dialect) -> (Token, usize) {
         }
         _ => (Token::Kept, run(0, is_word).max(sql.ceil_char_boundary(1))),
     }
+}
+
+/// A statement of many unclosed brackets is read once for each, so the quick search comes first.
+fn has_odd_quotes(text: &str) -> bool {
+    text.contains('\'') && text.bytes().fold(false, |is_odd, byte| is_odd ^ (byte == b'\''))
 }
 
 /// Databases disagree on whether a backslash escapes a quote, so after one nothing more can be told apart.

@@ -11,6 +11,8 @@ use crate::requests::{self, Leader};
 use crate::sasl::Login;
 
 const MAX_CONNECTIONS: usize = 8;
+/// So many of the cluster's members are kept to be asked for leaders.
+const MAX_REMEMBERED: usize = 64;
 
 pub struct Cluster {
     bootstrap: Vec<Endpoint>,
@@ -73,6 +75,7 @@ impl Cluster {
 
     /// The cluster's present members can be asked when those of `brokerList` are down.
     fn remember(&mut self, members: &[Endpoint]) {
+        let members = &members[..members.len().min(MAX_REMEMBERED)];
         self.candidates.retain(|candidate| self.bootstrap.contains(candidate) || members.contains(candidate));
         for member in members {
             if !self.candidates.contains(member) {

@@ -1,5 +1,6 @@
 //! The four requests that a producer needs, each in one version that brokers from 1.0 to 4.x accept.
 
+use std::collections::BTreeMap;
 use std::io::Result;
 
 use crate::broker::Endpoint;
@@ -12,6 +13,8 @@ const CLIENT_ID: &str = "jvm-profilers";
 pub const CORRELATION_ID: i32 = 1;
 /// How long a leader waits for its replicas. It is less than we wait for the leader.
 const REPLICA_TIMEOUT_MILLIS: i32 = 3000;
+/// The longest name in DNS. Each partition has a copy of its leader's.
+const MAX_HOST_BYTES: usize = 253;
 
 pub struct Leader {
     pub partition: i32,
@@ -77,17 +80,16 @@ pub fn read_metadata(answer: &[u8]) -> Result<Metadata> {
     let _throttle_millis = input.i32()?;
     let brokers = input.array(|input| {
         let (id, host, port, _rack) = (input.i32()?, input.string()?, input.i32()?, input.string()?);
-        Ok((id, Endpoint { host: host.to_owned(), port: port.try_into().map_err(|_| malformed())? }))
+        let port = u16::try_from(port).ok().filter(|_| host.len() <= MAX_HOST_BYTES).ok_or_else(malformed)?;
+        Ok((id, Endpoint { host: host.to_owned(), port }))
     })?;
+    let by_id: BTreeMap<_, _> = brokers.iter().map(|(id, broker)| (*id, broker)).collect();
     let (_cluster, _controller, _topics) = (input.string()?, input.i32()?, input.i32()?);
     let (code, _name, _is_internal) = (Code(input.i16()?), input.string()?, input.take(1)?);
     let partitions = input.array(|input| {
         let (_code, partition, leader) = (input.i16()?, input.i32()?, input.i32()?);
         let (_replicas, _in_sync) = (input.array(Reader::i32)?, input.array(Reader::i32)?);
-        Ok(brokers
-            .iter()
-            .find(|(id, _)| *id == leader)
-            .map(|(_, broker)| Leader { partition, broker: broker.clone() }))
+        Ok(by_id.get(&leader).map(|&broker| Leader { partition, broker: broker.clone() }))
     })?;
     let leaders: Vec<_> = partitions.into_iter().flatten().collect();
     let leaders = match code {
@@ -147,6 +149,15 @@ mod tests {
         let leaders = read_metadata(&answer()).unwrap().leaders.unwrap();
         let leaders: Vec<_> = leaders.iter().map(|leader| (leader.partition, &*leader.broker.host)).collect();
         assert_eq!(leaders, [(0, "b7")]);
+    }
+
+    #[test]
+    fn a_host_longer_than_any_name_is_refused() {
+        let (mut long, at) = (answer(), 3 * size_of::<i32>());
+        let mut host = Vec::new();
+        host.string(&"b".repeat(MAX_HOST_BYTES + 1));
+        long.splice(at..at + 4, host);
+        assert!(read_metadata(&long).is_err());
     }
 
     #[test]
