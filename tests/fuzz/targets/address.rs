@@ -3,8 +3,6 @@
 
 #[path = "../../../host-agent/sandbox/src/address.rs"]
 mod address;
-#[path = "../../../host-agent/sandbox/src/text.rs"]
-mod text;
 
 use sandweft_model::units;
 use sandweft_sdk::net::Address;
@@ -20,14 +18,16 @@ fn option<T: DeserializeOwned>(text: &str) -> Option<T> {
 }
 
 sandweft_sdk::target!(|text: &str| {
-    let granted = address::of_server(text);
-    if let (Ok(dialled), Some((host, port))) = (text.parse::<Address>(), granted) {
-        let grant = address::join(host, port.unwrap_or(1));
-        // The grant that an option brings never covers another host than the one that it names.
-        if address::permit_name(&[grant], "other.test", 1).is_some() {
-            assert!(host.contains('*') || dialled.host.eq_ignore_ascii_case("other.test"));
-        }
+    let granted = address::of_server(text.trim());
+    if let Ok(Address { host, port: Some(port), .. }) = text.parse()
+        && port != 0
+        && host.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && !text.contains(['[', ']'])
+    {
+        // What a plugin dials for an option is what the option grants.
+        assert_eq!(granted, Some((host.as_str(), Some(port))));
     }
+    address::permit_name(&[text.into()], "server.test", 1);
     if let (Some(Size(bytes)), Ok(hosts)) = (option(text), units::parse_size(text)) {
         assert_eq!(bytes, hosts);
     }

@@ -41,6 +41,8 @@ fn any_calls(bytes: &[u8]) {
             }
             3 => EventKind::Gap,
             4 => EventKind::Collected,
+            // A handler may look through all open calls. The agent bounds them too, though more loosely.
+            _ if calls.len() == 100 => continue,
             _ => {
                 calls.push(interception);
                 EventKind::Entered

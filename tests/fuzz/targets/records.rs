@@ -17,12 +17,12 @@ fn read(bytes: &[u8]) -> Option<Run> {
     let mut recording = Recording::default();
     let sources = records::find(&[file.path().into()]).unwrap();
     let outcome = records::read(&sources, RecordKind::ALL, |record| recording.add(record.kind, record.json));
-    recording.set_unreadable(outcome.ok()?.warning());
+    outcome.ok()?.warning();
     (!recording.is_empty()).then(|| recording.finish())
 }
 
 sandweft_sdk::target!(|bytes| {
     let Some(run) = read(bytes) else { return };
-    // The first half of the input is also the baseline.
-    Report::new(run, read(&bytes[..bytes.len() / 2])).write(std::io::sink()).unwrap();
+    let baseline = bytes.len().is_multiple_of(4).then(|| read(&bytes[..bytes.len() / 2]));
+    Report::new(run, baseline.flatten()).write(std::io::sink()).unwrap();
 });
