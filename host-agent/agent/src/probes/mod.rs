@@ -98,17 +98,24 @@ impl Probes {
         problems.iter().for_each(|problem| log::error!("{problem}"));
         let mut plans: Vec<_> = probes.iter().map(|probe| plan(probe, &probes, config)).collect();
         for old in self.snapshot().iter().filter(|old| !old.is_stopped()) {
-            if plans.extract_if(.., |plan| *plan == old.plan).next().is_none() {
-                unweave(env, &old.shared.capture);
+            let is_successor = |plan: &mut Plan| {
+                (plan.probe.name(), &plan.probe.tenant) == (old.plan.probe.name(), &old.plan.probe.tenant)
+            };
+            let successor = plans.extract_if(.., is_successor).next();
+            if successor.as_ref() != Some(&old.plan) {
+                if !successor.is_some_and(|plan| self.launch(env, &plan, Some(&old.shared.capture))) {
+                    unweave(env, &old.shared.capture);
+                }
                 old.stop();
             }
         }
-        for plan in plans {
-            match self.start(env, &plan) {
-                Ok(running) => self.running.lock().push(running),
-                Err(error) => log::error!("{} cannot start: {error:#}", plan.probe),
-            }
-        }
+        plans.iter().for_each(|plan| _ = self.launch(env, plan, None));
+    }
+
+    /// Says whether it runs.
+    fn launch(&self, env: &mut Env, plan: &Plan, predecessor: Option<&Capture>) -> bool {
+        let started = self.start(env, plan, predecessor).map(|running| self.running.lock().push(running));
+        started.inspect_err(|error| log::error!("{} cannot start: {error:#}", plan.probe)).is_ok()
     }
 
     fn apply_tenants(&self, config: &Config) {
@@ -127,7 +134,7 @@ impl Probes {
         *self.tenants.lock() = owners;
     }
 
-    fn start(&self, env: &mut Env, plan: &Plan) -> Result<Running> {
+    fn start(&self, env: &mut Env, plan: &Plan, predecessor: Option<&Capture>) -> Result<Running> {
         let Plan { probe, event_threshold, time_share } = plan.clone();
         let owner =
             probe.tenant.as_ref().map_or(self.operator.clone(), |name| self.tenants.lock()[name].clone());
@@ -143,7 +150,7 @@ impl Probes {
             thread_names: event_threshold.is_some() && probe.tenant.is_none(),
             time_share,
         };
-        let capture = Arc::new(Capture::start(&self.weaving, env, spec)?);
+        let capture = Arc::new(Capture::start(&self.weaving, env, spec, predecessor)?);
         let shared = Arc::new(Shared {
             probe,
             capture,

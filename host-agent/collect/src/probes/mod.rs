@@ -52,11 +52,18 @@ pub struct Capture {
 }
 
 impl Capture {
-    pub fn start(weaving: &Arc<Weaving>, env: &mut Env, spec: CaptureSpec) -> Result<Self> {
+    /// A `predecessor` is stopped by the same weave, so that no call falls between the two.
+    pub fn start(
+        weaving: &Arc<Weaving>,
+        env: &mut Env,
+        spec: CaptureSpec,
+        predecessor: Option<&Self>,
+    ) -> Result<Self> {
         let (request_drain, pressure) = channel::bounded(1);
         let recorder = Arc::new(Recorder::new(weaving.vm(), &spec, request_drain));
         let matcher = Arc::new(Matcher::new(weaving.vm(), spec, recorder.clone()));
-        weaving.replace(env, None, Some(matcher.clone()))?;
+        weaving.replace(env, predecessor.map(|old| old.matcher.clone() as _), Some(matcher.clone()))?;
+        predecessor.inspect(|old| old.matcher.close());
         Ok(Self { weaving: weaving.clone(), matcher, recorder, pressure })
     }
 

@@ -88,7 +88,10 @@ impl Account {
                     *lock(&self.last_status) = record;
                 }
             }
-            "ProbeHotSpot" => add(format!("{} {}", text("probe"), text("payload")), number(&record["count"])),
+            "ProbeHotSpot" => {
+                let calls = number(&record["count"]) + record["incomplete"].as_u64().unwrap_or(0);
+                add(format!("{} {}", text("probe"), text("payload")), calls);
+            }
             _ => {
                 let metric = if kind == "MethodArgument" { "arguments" } else { text("metricName") };
                 let method = format!("{}.{}", text("className"), text("methodName"));
@@ -124,8 +127,7 @@ impl Account {
             ("shop.Tariff.surcharge arguments", priced, arguments),
             ("http-server GET /orders/{id}", requests.orders, dropped_by("http-server")),
             ("jdbc DELETE FROM orders", result("rounds"), dropped_by("jdbc")),
-            // A probe sees no calls while it is being replaced.
-            ("ledger secret-transfer", result("rounds"), dropped_by("ledger") + result("rounds") / 5),
+            ("ledger secret-transfer", result("rounds"), dropped_by("ledger")),
         ] {
             let counted = self.sum(what);
             findings.check(
