@@ -49,9 +49,8 @@ fn any_calls(bytes: &[u8]) {
             }
         };
         count += 1;
-        let (mut one, values) = (Flat::default(), values.each_ref().map(value));
-        let start = one.push_event(kind, interception, u64::from(thread) + 1, count, &values);
-        events.copy_event(&one, start);
+        let event = events.push_event(kind, interception, u64::from(thread) + 1, count);
+        values.iter().for_each(|byte| events.push_value(event, value(byte)));
     }
     let (words, text) = Runtime::new(Jdbc::default()).handle(&events.words, &events.text);
     assert_eq!(Flat { words, text }.check_answers(count as usize), Ok(()));
