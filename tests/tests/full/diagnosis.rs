@@ -43,7 +43,7 @@ fn two_hundred_rounds_of_attach_watch_and_stop_leave_nothing_behind() {
                 jvm.wait_until("our threads to end", |jvm| jvm.agent_threads().is_empty());
                 let heap = jvm.ask("memory").parse::<u64>().unwrap() / 1024;
                 let descriptors = fs::read_dir(format!("/proc/{}/fd", jvm.pid())).unwrap().count() as u64;
-                [jvm.status_figure("Threads"), descriptors, jvm.status_figure("VmRSS"), heap]
+                [jvm.status_figure("Threads"), descriptors, jvm.status_figure("RssAnon"), heap]
             };
             let (warm, end) = (after(30), after(200));
             jvm.ask("release");
@@ -116,7 +116,7 @@ fn a_watch_that_is_left_on_keeps_heap_and_resident_memory_flat() {
         jvm.wait_until("results", |jvm| {
             jvm.folder().join("results").metadata().unwrap().len() > megabytes << 20
         });
-        (jvm.ask("memory").parse::<u64>().unwrap() / 1024, jvm.status_figure("VmRSS"))
+        (jvm.ask("memory").parse::<u64>().unwrap() / 1024, jvm.status_figure("RssAnon"))
     };
     // About 3,000 results fill a megabyte.
     let (_, warm, end) = (after(1), after(2), after(12));
