@@ -23,6 +23,7 @@ pub(crate) const CHARS_ARGUMENT: Hook = Hook { class: CLASS, name: "charsArgumen
 pub(crate) const OBJECT_ARGUMENT: Hook = Hook { class: CLASS, name: "objectArgument" };
 pub(crate) const COPYING_ARGUMENT: Hook = Hook { class: STRINGS_CLASS, name: "objectArgument" };
 pub(crate) const INTERCEPT: Hook = Hook { class: CLASS, name: "intercept" };
+pub(crate) const CARRY: Hook = Hook { class: CLASS, name: "carry" };
 pub(crate) const INTERCEPTED: Hook = Hook { class: CLASS, name: "intercepted" };
 pub(crate) const PARKING: Hook = Hook { class: CLASS, name: "parking" };
 pub(crate) const UNPARKED: Hook = Hook { class: CLASS, name: "unparked" };
@@ -130,7 +131,7 @@ extern "system" fn Java_java_lang_SandweftHooks_rebindRenames<'call>(
 }
 
 macro_rules! interception_hook {
-    ($name:ident, [$($object:ident)*], [$($primitive:ident)*]) => {
+    ($name:ident, $hit:ident, [$($object:ident)*], [$($primitive:ident)*]) => {
         #[unsafe(no_mangle)]
         extern "system" fn $name<'call>(
             env: HookEnv<'call>,
@@ -144,10 +145,10 @@ macro_rules! interception_hook {
         ) -> u64 {
             // Copied one by one: a wide load of what the JVM has just stored in halves stalls the CPU.
             let (references, primitives) = ([$(black_box($object)),*], [$(black_box($primitive)),*]);
-            contain(|| intercept::hit(env, thread, site, point, token, &references, &primitives)).unwrap_or(0)
+            contain(|| intercept::$hit(env, thread, site, point, token, &references, &primitives)).unwrap_or(0)
         }
     };
 }
 
-interception_hook!(Java_java_lang_SandweftHooks_hit, [a b c d], [m n]);
-interception_hook!(Java_java_lang_SandweftHooks_hitWide, [a b c d e f g h i j k l], [m n o p q r s t]);
+interception_hook!(Java_java_lang_SandweftHooks_hit, hit, [a b c d], [m n]);
+interception_hook!(Java_java_lang_SandweftHooks_hitWide, hit_wide, [a b c d e f g h i j k l], [m n o p q r s t]);

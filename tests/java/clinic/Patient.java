@@ -50,7 +50,7 @@ public final class Patient {
             case "nap":
                 return ORDERS.nap(Integer.parseInt(argument));
             case "wide":
-                return Wide.sum(1, 2, 3, 4, 5, 6, 7, 8, 9);
+                return Wide.call(argument.equals("fails"));
             case "lambdas":
                 return Pricing.Brief.sum();
             case "fibonacci":

@@ -75,15 +75,32 @@ fn watch_reports_at_the_points_asked_for_and_as_text() {
 }
 
 #[test]
-fn an_argument_that_was_not_captured_is_never_shown_as_null() {
-    let mut jvm = patient(Jdk::default());
-    jvm.ask("wide");
-    let mut watch = |shown| during(&mut jvm, &["watch", "clinic.Wide", "sum", shown, "-n1"], &["wide"]);
-    assert_eq!(column(&watch("params[8]"), "value"), json!([9]));
-    assert_eq!(column(&watch("params"), "value"), json!([[1, 2, 3, 4, 5, 6, 7, 8, "(not captured)"]]));
-    let errors = column(&watch("{params, params[8]}"), "error").to_string();
-    assert!(errors.contains("params[8] is past"), "{errors}");
-    discharge(jvm);
+fn all_fifty_arguments_of_a_call_are_seen_and_none_is_kept_alive() {
+    for jdk in jdks() {
+        let mut jvm = patient(jdk);
+        jvm.ask("wide");
+        let shown = "{params.{#this instanceof clinic.Order ? id : #this}, returnObj, throwExp != null}";
+        let watch = jvm.follow(&["watch", "clinic.Wide", "take", shown, "-b", "-f", "-n4"]);
+        // It calls the watched method itself, and is woven beside the first.
+        let nested = "{params, @clinic.Wide@call(false)}[0][48]";
+        let other =
+            jvm.follow(&["watch", "clinic.Wide", "take", nested, "params[49].customer == null", "-n1"]);
+        assert_eq!([jvm.ask("wide"), jvm.ask("wide fails")], ["true"; 2]);
+        assert_eq!(column(&other.finish().success(), "value"), json!([48]));
+
+        let argument = |position: u8| match position {
+            41 => json!(41.5),
+            47 => Value::Null,
+            _ if position == 49 || matches!(position % 5, 1 | 3) => json!(position),
+            _ => json!(position.to_string()),
+        };
+        let all: Value = (0..50).map(argument).collect();
+        assert_eq!(
+            column(&watch.finish().success(), "value"),
+            json!([[all, null, false], [all, 3, false], [all, null, false], [all, null, true]])
+        );
+        discharge(jvm);
+    }
 }
 
 #[test]

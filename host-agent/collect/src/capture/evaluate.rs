@@ -91,7 +91,7 @@ impl<'a, 'call> Evaluation<'a, 'call> {
             Node::Literal(Literal::Int(int)) => JavaValue::Int(*int),
             Node::Literal(Literal::Long(long)) => JavaValue::Long(*long),
             Node::Variable(Variable::Returned) => self.scope.call?.returned(),
-            _ => self.scope.call?.parameter(node.parameter_position()?.into()).ok()?,
+            _ => self.scope.call?.parameter(node.parameter_position()?.into()),
         };
         match value {
             JavaValue::Int(int) => Some(int.into()),
@@ -104,7 +104,7 @@ impl<'a, 'call> Evaluation<'a, 'call> {
     pub fn of(&mut self, node: &'a Node) -> Outcome<'call> {
         self.steps += 1;
         if let (Some(position), Some(call)) = (node.parameter_position(), self.scope.call) {
-            return Ok(call.parameter(position.into())?.into());
+            return Ok(call.parameter(position.into()).into());
         }
         match node {
             Node::Literal(literal) => Ok(literal_value(literal)),

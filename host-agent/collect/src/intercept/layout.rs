@@ -5,7 +5,7 @@ use sandweft_jvm::objects::{JavaValue, Object};
 use sandweft_model::expression::Uses;
 use sandweft_weaver::{Call, Method, Type, Value};
 
-use super::Point;
+use super::{Point, carried};
 use crate::hooks;
 use crate::weaving::MethodPlan;
 
@@ -27,7 +27,7 @@ enum Kind {
 #[derive(Clone, Copy)]
 pub struct Slot {
     kind: Kind,
-    index: u8,
+    index: u16,
 }
 
 impl Slot {
@@ -87,31 +87,41 @@ impl Layout {
             Type::Float => Kind::Float,
             Type::Double => Kind::Double,
         };
-        let (slots, room) = match kind {
-            Kind::Reference => (&mut self.references, WIDE.0),
-            _ => (&mut self.primitives, WIDE.1),
-        };
-        (is_wanted && slots.len() < room).then(|| {
+        let slots = if matches!(kind, Kind::Reference) { &mut self.references } else { &mut self.primitives };
+        is_wanted.then(|| {
             slots.push(value);
-            Slot { kind, index: slots.len() as u8 - 1 }
+            Slot { kind, index: slots.len() as u16 - 1 }
         })
     }
 
     pub fn advise(&self, plan: &mut MethodPlan, site: i32) {
         let token = plan.new_token();
-        let arguments = [Value::Int(site)].into_iter().chain(self.values_at(Point::Entry)).collect();
-        plan.advice.enter.push(Call { hook: hooks::INTERCEPT, arguments, token: Some(token) });
+        let call = |hook, fixed: &[Value], point, hookful, token| {
+            let arguments = [Value::Int(site)]
+                .into_iter()
+                .chain(fixed.iter().copied())
+                .chain(self.values_at(point, hookful));
+            Call { hook, arguments: arguments.collect(), token }
+        };
+        let hookfuls = self.references.len().div_ceil(WIDE.0).max(self.primitives.len().div_ceil(WIDE.1));
+        let ahead = (1..hookfuls)
+            .map(|hookful| (hookful, if hookful == 1 { carried::FIRST } else { carried::LATER }));
+        for (hookful, mark) in ahead.clone() {
+            plan.advice.enter.push(call(hooks::CARRY, &[Value::Int(mark)], Point::Entry, hookful, None));
+        }
+        plan.advice.enter.push(call(hooks::INTERCEPT, &[], Point::Entry, 0, Some(token)));
         for (point, calls) in
             [(Point::Return, &mut plan.advice.on_return), (Point::Throw, &mut plan.advice.on_throw)]
         {
-            let fixed = [Value::Int(site), Value::Int(point as i32), Value::Token(token)];
-            let arguments = fixed.into_iter().chain(self.values_at(point)).collect();
+            let exit = ahead.clone().chain([(0, point as i32)]).map(|(hookful, mark)| {
+                call(hooks::INTERCEPTED, &[Value::Int(mark), Value::Token(token)], point, hookful, None)
+            });
             // Exits run in the reverse order of entries, so that several interceptions nest.
-            calls.insert(0, Call { hook: hooks::INTERCEPTED, arguments, token: None });
+            calls.splice(0..0, exit);
         }
     }
 
-    fn values_at(&self, point: Point) -> impl Iterator<Item = Value> {
+    fn values_at(&self, point: Point, hookful: usize) -> impl Iterator<Item = Value> {
         let is_narrow = self.references.len() <= NARROW.0 && self.primitives.len() <= NARROW.1;
         let (references, primitives) = if is_narrow { NARROW } else { WIDE };
         let exists = move |value: &Value| match value {
@@ -123,6 +133,7 @@ impl Layout {
             move |index| self.references.get(index).copied().filter(exists).unwrap_or(Value::Null);
         let primitive =
             move |index| self.primitives.get(index).copied().filter(exists).unwrap_or(Value::Zero);
-        (0..references).map(reference).chain((0..primitives).map(primitive))
+        let slots = |count| hookful * count..(hookful + 1) * count;
+        slots(references).map(reference).chain(slots(primitives).map(primitive))
     }
 }

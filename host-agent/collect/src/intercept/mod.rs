@@ -1,6 +1,7 @@
 //! Hands the values of a call to a listener, on the calling thread, at entry and at exit.
 //! Probes and live commands are both built on it.
 
+mod carried;
 mod layout;
 
 use std::sync::Arc;
@@ -12,9 +13,10 @@ use sandweft_model::expression::{Node, Uses, Variable};
 use sandweft_pipeline::MethodName;
 use sandweft_weaver::{Class, Method};
 
+pub(crate) use self::carried::hit_wide;
 use self::layout::Layout;
 use crate::calls;
-use crate::capture::{Failure, Scope, Value};
+use crate::capture::{Scope, Value};
 use crate::weaving::MethodPlan;
 
 /// Numbers are never reused, since a frame that was running when its method was unwoven still passes
@@ -75,8 +77,6 @@ struct Binding {
 pub struct Site(usize);
 
 /// Weaves the method so that `listener` hears of its calls, with the values in `uses`.
-///
-/// Of those values, the first 12 references and the first 8 primitives are passed; any others are missing.
 pub fn advise(
     vm: Vm,
     plan: &mut MethodPlan,
@@ -154,21 +154,14 @@ impl<'a, 'call> Call<'a, 'call> {
         Scope { call: Some(self), ..Scope::default() }
     }
 
-    /// All arguments. One for which the hooks had no room says so.
     pub fn parameters(&self) -> Value<'call> {
-        let shown = |position| {
-            self.parameter(position).map_or_else(|_| Value::Text("(not captured)".into()), Value::from)
-        };
-        Value::List((0..self.binding.layout.parameters.len()).map(shown).collect())
+        Value::List(self.binding.layout.parameters.iter().map(|&slot| self.read(slot).into()).collect())
     }
 
     /// Null past the last argument.
     #[inline]
-    pub fn parameter(&self, position: usize) -> Result<JavaValue<'call>, Failure> {
-        match self.binding.layout.parameters.get(position) {
-            Some(None) => Err(not_captured(position)),
-            slot => Ok(self.read(slot.copied().flatten())),
-        }
+    pub fn parameter(&self, position: usize) -> JavaValue<'call> {
+        self.read(self.binding.layout.parameters.get(position).copied().flatten())
     }
 
     /// None unless it is a reference that is not null.
@@ -204,13 +197,6 @@ impl<'a, 'call> Call<'a, 'call> {
     fn read(&self, slot: Option<layout::Slot>) -> JavaValue<'call> {
         slot.and_then(|slot| slot.read(self.references, self.primitives)).unwrap_or(JavaValue::Null)
     }
-}
-
-#[cold]
-fn not_captured(position: usize) -> Failure {
-    Failure::new(format_args!(
-        "params[{position}] is past the 12 references and 8 primitives of one call; name fewer, each as params[N]"
-    ))
 }
 
 #[inline(always)]

@@ -58,6 +58,8 @@ pub enum JavaValue<'call> {
 }
 
 impl<'call> HookRef<'call> {
+    pub const NULL: Self = Self(ptr::null_mut(), PhantomData);
+
     #[inline]
     pub fn object(self) -> Option<Object<'call>> {
         NonNull::new(self.0).map(|raw| Object(raw, PhantomData))
@@ -69,7 +71,7 @@ impl<'call> Object<'call> {
         self.0.as_ptr()
     }
 
-    fn hook_ref(self) -> HookRef<'call> {
+    pub fn hook_ref(self) -> HookRef<'call> {
         HookRef(self.raw(), PhantomData)
     }
 }

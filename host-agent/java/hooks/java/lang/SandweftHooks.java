@@ -72,6 +72,16 @@ public final class SandweftHooks {
         }
     }
 
+    /** Sends ahead values that {@code intercept} has no slots for. At an exit, {@code intercepted} does. */
+    public static void carry(int site, int mark,
+            Object a, Object b, Object c, Object d, Object e, Object f,
+            Object g, Object h, Object i, Object j, Object k, Object l,
+            long m, long n, long o, long p, long q, long r, long s, long t) {
+        if (SILENCED[site & SILENCED_MASK] != ~site) {
+            hitWide(Thread.currentThread(), site, mark, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
+        }
+    }
+
     private static long heeded(int site, long token) {
         if (token != NEVER_AGAIN) return token;
         SILENCED[site & SILENCED_MASK] = ~site;
