@@ -71,7 +71,8 @@ fn secret_after(text: &str, floor: usize, at: usize) -> Option<Range<usize>> {
     let padded = if sign == b' ' { before } else { before.trim_end_matches([' ', '"', '\'', '\\', ']']) };
     let key = &padded[padded.len() - padded.bytes().rev().take_while(|&byte| is_key_byte(byte)).count()..];
     let key_start = floor + padded.len() - key.len();
-    let start = text.len() - after.trim_start_matches(' ').len();
+    // Only once a key matches: this runs for each space of a run.
+    let start = || text.len() - after.trim_start_matches(' ').len();
     let names_secret = match sign {
         b' ' => is_secret_flag(key) && !after.starts_with("--") && !after.starts_with('='),
         b':' => {
@@ -86,9 +87,9 @@ fn secret_after(text: &str, floor: usize, at: usize) -> Option<Range<usize>> {
     };
     if !names_secret {
         let names_login = if sign == b' ' { is_login_flag(key) } else { sign == b'=' && is_login_key(key) };
-        return names_login.then(|| login_password(text, key_start, start)).flatten();
+        return names_login.then(|| login_password(text, key_start, start())).flatten();
     }
-    Some(value(text, key_start, start, sign))
+    Some(value(text, key_start, start(), sign))
 }
 
 /// The value that is at `start`, of the key at `key_start`.
