@@ -2,7 +2,7 @@
 
 #[path = "../../../sdk/rust/src/clock.rs"]
 pub mod clock;
-#[path = "../../../sdk/rust/src/http.rs"]
+#[path = "../../../sdk/rust/src/http/mod.rs"]
 pub mod http;
 pub mod input;
 #[path = "../../../sdk/rust/src/net.rs"]
