@@ -32,7 +32,7 @@ public final class Shop {
     }
 
     public static void main(String[] args) throws InterruptedException {
-        int orders = 300;
+        int orders = args.length > 0 ? Integer.parseInt(args[0]) : 300;
         int declined = 0;
         for (int order = 0; order < orders; order++) {
             try {
