@@ -44,7 +44,7 @@ fn disabled(run: &Run) -> Option<Finding> {
 }
 
 fn dropped(run: &Run) -> Option<Finding> {
-    let all = listed(run.dropped(|name| code(name)).into_iter());
+    let all = listed(run.dropped(code));
     let detail = "It drops data rather than hold the application up, so totals may be too low.";
     (!all.is_empty()).then(|| finding(Level::Advice, format!("The agent dropped {all}"), detail.into()))
 }
