@@ -4,11 +4,16 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import org.h2.jdbcx.JdbcConnectionPool;
 
 /** Names columns in several scripts, uses a connection after closing it, and leaks another just before it exits. */
 public final class Careless {
     public static void main(String[] args) throws SQLException {
         useAfterClosing();
+        // This pool's connections roll themselves back as they close.
+        JdbcConnectionPool pool = JdbcConnectionPool.create("jdbc:h2:mem:pooled", "", "");
+        pool.getConnection().close();
+        pool.dispose();
         DriverManager.getConnection("jdbc:h2:mem:leaked");
         // H2 holds the last session of a thread.
         DriverManager.getConnection("jdbc:h2:mem:closed").close();

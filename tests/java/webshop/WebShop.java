@@ -1,5 +1,6 @@
 package webshop;
 
+import jakarta.servlet.AsyncContext;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -55,7 +56,11 @@ public final class WebShop extends HttpServlet {
     protected void doGet(HttpServletRequest request, HttpServletResponse response) {
         if (request.getPathInfo().equals("/busy")) response.setStatus(503);
         if (request.getPathInfo().equals("/later")) {
-            CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(request.startAsync()::complete);
+            AsyncContext later = request.startAsync();
+            CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS).execute(() -> {
+                response.setStatus(500);
+                later.complete();
+            });
         }
         try {
             if (request.getPathInfo().startsWith("/slow")) Thread.sleep(50);

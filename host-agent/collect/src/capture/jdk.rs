@@ -60,9 +60,28 @@ pub fn is_harmless_call(receiver: &ClassInfo, method: &str) -> bool {
         | ("sun.nio.fs.UnixPath", "getFileName" | "getParent") => true,
         ("java.net.URI", _) => method.starts_with("get") && method != "getClass",
         (_, "remaining") => receiver.is_a("java.nio.Buffer"),
-        (_, "getMessage" | "toString") => receiver.is_a("java.lang.Throwable"),
+        (_, "getMessage" | "toString") => {
+            receiver.is_a("java.lang.Throwable") && describes_only_itself(name(receiver))
+        }
         _ => false,
     }
+}
+
+/// Some of the JDK's exceptions, such as `RemoteException`, put their cause's `toString` into their own text.
+fn describes_only_itself(exception: &str) -> bool {
+    const PACKAGES: &[&str] = &[
+        "java.io.",
+        "java.lang.",
+        "java.net.",
+        "java.nio.",
+        "java.sql.",
+        "java.text.",
+        "java.time.",
+        "java.util.",
+        "javax.net.",
+    ];
+    PACKAGES.iter().any(|package| exception.starts_with(package))
+        && exception != "java.io.WriteAbortedException"
 }
 
 /// Fields that only hold a JDK value's content, and so are open to every tenant.

@@ -3,6 +3,7 @@
 
 mod carried;
 mod layout;
+mod place;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use sandweft_weaver::{Class, Method};
 
 pub(crate) use self::carried::hit_wide;
 use self::layout::Layout;
+pub use self::place::Place;
 use crate::calls;
 use crate::capture::{Scope, Value};
 use crate::weaving::MethodPlan;
@@ -70,6 +72,7 @@ struct Binding {
     listener: Arc<dyn Listener>,
     name: MethodName,
     descriptor: Box<str>,
+    is_constructor: bool,
     layout: Layout,
 }
 
@@ -95,6 +98,7 @@ pub fn advise(
         listener,
         name,
         descriptor: method.descriptor().into(),
+        is_constructor: method.name() == "<init>",
         layout: Layout::of(method, uses),
     };
     let site = Site(SITES.push(ArcSwapOption::from_pointee(binding)));

@@ -18,6 +18,7 @@ use sandweft_pipeline::stacks::Stack;
 use smallvec::SmallVec;
 
 use crate::clock;
+use crate::intercept::Place;
 use crate::mailbox::Mailbox;
 
 const LANES: usize = 128;
@@ -68,7 +69,8 @@ impl Token {
 /// A thread that has calls open.
 #[derive(Default)]
 struct Open {
-    depth: u16,
+    /// Where each was entered, and for which interception.
+    calls: SmallVec<[(Place, u8); 3]>,
     /// Each group that is entered, with the depth of the call that entered it.
     groups: SmallVec<[(u8, u16); 4]>,
     /// Calls dropped so far, while inside a call that was dropped.
@@ -107,6 +109,8 @@ pub struct Lanes {
 }
 
 pub enum Admission {
+    /// The innermost open call, of this interception and at this depth, may have ended unheard.
+    Doubtful(Place, u8, u16),
     /// Its group is entered already, and so many calls are open.
     Nested(u16),
     /// It is dropped, and needs no exit.
@@ -140,7 +144,7 @@ impl Lanes {
 
     /// Decides on a call before its values are read.
     #[inline(always)]
-    pub fn admit(&self, thread: u64, group: Option<u8>) -> Admission {
+    pub fn admit(&self, thread: u64, group: Option<u8>, call: (Place, u8), has_checked: bool) -> Admission {
         let lane = self.lane(thread);
         // While this thread has a call open, every value that it can read here counts that call.
         if lane.busy_threads.load(Relaxed) == 0 && self.bytes.load(Relaxed) < MAX_BYTES {
@@ -149,9 +153,13 @@ impl Lanes {
         let mut threads = lane.threads.lock();
         let is_crowded = threads.len() >= MAX_THREADS;
         let open = threads.get_mut(thread);
-        let depth = open.as_ref().map_or(0, |open| open.depth);
+        let depth = open.as_ref().map_or(0, |open| open.depth());
         if let Some(open) = open {
-            if open.groups.iter().any(|&(entered, _)| Some(entered) == group) {
+            if let Some(&(place, interception)) =
+                open.calls.last().filter(|(place, _)| !has_checked && place.is_doubtful())
+            {
+                return Admission::Doubtful(place, interception, depth - 1);
+            } else if open.groups.iter().any(|&(entered, _)| Some(entered) == group) {
                 return if open.dropping.is_some() { Admission::Ignored } else { Admission::Nested(depth) };
             } else if let Some(calls) = &mut open.dropping {
                 *calls = calls.saturating_add(1);
@@ -167,16 +175,16 @@ impl Lanes {
             return Admission::Admitted(depth);
         }
         lane.dropped_calls.fetch_add(1, Relaxed);
-        threads.push(thread, group).dropping = Some(1);
+        threads.push(thread, group, call).dropping = Some(1);
         lane.busy_threads.store(threads.len(), Relaxed);
         Admission::Dropped(Token(Token::DROPPED | u64::from(depth)))
     }
 
     #[inline(always)]
-    pub fn enter(&self, at: Point, group: Option<u8>, values: &Values) -> Token {
+    pub fn enter(&self, at: Point, place: Place, group: Option<u8>, values: &Values) -> Token {
         let lane = self.lane(at.thread);
         let mut threads = lane.threads.lock();
-        threads.push(at.thread, group);
+        threads.push(at.thread, group, (place, at.interception));
         lane.busy_threads.store(threads.len(), Relaxed);
         self.write(
             lane,
@@ -299,15 +307,22 @@ impl Lanes {
     }
 }
 
+impl Open {
+    #[inline(always)]
+    fn depth(&self) -> u16 {
+        self.calls.len() as u16
+    }
+}
+
 impl Threads {
     #[inline(always)]
     fn len(&self) -> usize {
-        usize::from(self.first.1.depth > 0) + self.others.len()
+        usize::from(self.first.1.depth() > 0) + self.others.len()
     }
 
     #[inline(always)]
     fn is_first(&self, thread: u64) -> bool {
-        self.first.0 == thread && self.first.1.depth > 0
+        self.first.0 == thread && self.first.1.depth() > 0
     }
 
     #[inline(always)]
@@ -316,17 +331,18 @@ impl Threads {
     }
 
     #[inline(always)]
-    fn push(&mut self, thread: u64, group: Option<u8>) -> &mut Open {
-        let open = if self.is_first(thread) || self.first.1.depth == 0 && !self.others.contains_key(&thread) {
+    fn push(&mut self, thread: u64, group: Option<u8>, call: (Place, u8)) -> &mut Open {
+        let open = if self.is_first(thread) || self.first.1.depth() == 0 && !self.others.contains_key(&thread)
+        {
             self.first.0 = thread;
             &mut self.first.1
         } else {
             self.others.entry(thread).or_default()
         };
         if let Some(group) = group {
-            open.groups.push((group, open.depth));
+            open.groups.push((group, open.depth()));
         }
-        open.depth += 1;
+        open.calls.push(call);
         open
     }
 
@@ -334,7 +350,7 @@ impl Threads {
     #[inline(always)]
     fn restore(&mut self, thread: u64, depth: u16) -> Option<u32> {
         let open = self.get_mut(thread)?;
-        open.depth = depth;
+        open.calls.truncate(depth.into());
         while open.groups.last().is_some_and(|&(_, entered_at)| entered_at >= depth) {
             open.groups.pop();
         }
@@ -355,10 +371,10 @@ mod tests {
 
     fn call(lanes: &Lanes, group: Option<u8>, values: &Values, inside: impl FnOnce()) {
         let at = |depth| Point { interception: 0, thread: 7, depth, ticks: 0 };
-        let token = match lanes.admit(7, group) {
-            Admission::Nested(_) | Admission::Ignored => return inside(),
+        let token = match lanes.admit(7, group, (Place::Frames(0), 0), true) {
+            Admission::Nested(_) | Admission::Ignored | Admission::Doubtful(..) => return inside(),
             Admission::Dropped(token) => token,
-            Admission::Admitted(depth) => lanes.enter(at(depth), group, values),
+            Admission::Admitted(depth) => lanes.enter(at(depth), Place::Frames(0), group, values),
         };
         inside();
         lanes.exit(EventKind::Returned, at(token.depth()), token.is_stored(), &Values::default(), None);

@@ -17,7 +17,7 @@ use super::lanes::{Admission, Lanes, Token};
 use super::stacks::StackTaker;
 use crate::capture::{Access, Failure, Program, Scope};
 use crate::clock;
-use crate::intercept::{self, Call};
+use crate::intercept::{self, Call, Place};
 
 struct Compiled {
     when: Option<Program>,
@@ -69,7 +69,12 @@ impl Recorder {
         if when.as_ref().is_some_and(|when| !self.holds(when, call)) {
             return 0;
         }
-        let (captors, depth, is_nested) = match (self.lanes.admit(call.thread_id, *group), nested) {
+        let place = call.place();
+        let admission = match self.lanes.admit(call.thread_id, *group, (place, interception), false) {
+            Admission::Doubtful(..) => self.admit_after_checking(interception, call, place),
+            admission => admission,
+        };
+        let (captors, depth, is_nested) = match (admission, nested) {
             (Admission::Admitted(depth), _) => (enter, depth, false),
             (Admission::Nested(depth), Some(nested)) if self.lanes.has_room_for_values() => {
                 (nested, depth, true)
@@ -88,7 +93,7 @@ impl Recorder {
             self.lanes.nested(at, &values);
             return 0;
         }
-        self.lanes.enter(at, *group, &values).0
+        self.lanes.enter(at, place, *group, &values).0
     }
 
     #[inline(always)]
@@ -107,6 +112,24 @@ impl Recorder {
         let kind = if call.point == intercept::Point::Throw { EventKind::Threw } else { EventKind::Returned };
         let at = Point { interception, thread: call.thread_id, depth: token.depth(), ticks };
         self.lanes.exit(kind, at, token.is_stored(), &values, stack);
+    }
+
+    /// First closes the calls that have ended unheard, which would otherwise hold their groups for good.
+    #[cold]
+    fn admit_after_checking(&self, interception: u8, call: &Call, place: Place) -> Admission {
+        let (thread, group) = (call.thread_id, self.interceptions[usize::from(interception)].group);
+        let admit = |has_checked| self.lanes.admit(thread, group, (place, interception), has_checked);
+        // Interceptions of one method are entered in the order of their numbers.
+        loop {
+            match admit(false) {
+                Admission::Doubtful(there, outer, depth) if call.is_outside(there, outer < interception) => {
+                    let at = Point { interception: outer, thread, depth, ticks: clock::ticks() };
+                    self.lanes.exit(EventKind::Abandoned, at, true, &Values::default(), None);
+                }
+                Admission::Doubtful(..) => return admit(true),
+                admission => return admission,
+            }
+        }
     }
 
     #[inline(never)]

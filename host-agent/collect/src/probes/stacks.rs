@@ -1,9 +1,10 @@
 //! Takes the stacks of intercepted calls, under a rate budget: a walk costs as much as a hundred captures.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use sandweft_jvm::{Frame, JObject, Vm};
+use sandweft_jvm::{JObject, Vm};
 use sandweft_pipeline::stacks::Stack;
 
 use crate::clock;
@@ -19,6 +20,9 @@ const BURST: u64 = 1000;
 const MAX_FRAMES: usize = 256;
 /// The rarest that a stack is taken is one call in 2^this.
 const MAX_RARITY: u64 = 20;
+
+/// Only application threads name these frames, but a debugger may have suspended the one that is doing so.
+const NAMING_PATIENCE: Duration = Duration::from_millis(100);
 
 /// One budget. Calls are chosen at random, one in 2^rarity, and the rarity follows the
 /// rate; so each stack's weight is unbiased, and a call that is not chosen writes nothing shared.
@@ -36,7 +40,7 @@ pub struct StackTaker {
     ticks_per_milli: u64,
     /// Ticks after which a quiet interception starts afresh.
     quiet_ticks: u64,
-    walker: Mutex<(FrameNames, Vec<Frame>)>,
+    names: Mutex<FrameNames>,
 }
 
 impl StackTaker {
@@ -46,7 +50,7 @@ impl StackTaker {
             rates: std::iter::repeat_with(Default::default).take(interceptions).collect(),
             ticks_per_milli: (1e6 / clock::nanos_per_tick()) as u64,
             quiet_ticks: (1e9 / clock::nanos_per_tick()) as u64,
-            walker: Mutex::new((FrameNames::new(vm), Vec::new())),
+            names: Mutex::new(FrameNames::new(vm)),
         }
     }
 
@@ -75,12 +79,11 @@ impl StackTaker {
     #[cold]
     fn walk(&self, call: &Call) -> Option<Stack> {
         let walked = call.objects.with_env(|env| {
-            // Only application threads take this lock, and only at the budget's rate.
-            let (names, frames) = &mut *self.walker.lock();
-            self.vm.stack(&JObject::null(), HOOK_FRAMES, MAX_FRAMES, frames)?;
-            Ok(names.stack(env, frames, false))
+            let mut frames = Vec::new();
+            self.vm.stack(&JObject::null(), HOOK_FRAMES, MAX_FRAMES, &mut frames)?;
+            Ok(self.names.try_lock_for(NAMING_PATIENCE).map(|mut names| names.stack(env, &frames, false)))
         });
-        walked.ok()
+        walked.ok()?
     }
 }
 

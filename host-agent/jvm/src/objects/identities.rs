@@ -5,13 +5,13 @@
 //! from its ids what others have seen.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::{mem, ptr};
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use jni::sys::jobject;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Object, Objects};
 use crate::hook_env::jni_call;
@@ -33,21 +33,29 @@ struct Known {
 }
 
 #[derive(Default)]
-struct Shard {
+struct Table {
     known: HashTable<Known>,
     /// The references of identities that were ended.
     retired: Vec<usize>,
 }
 
+/// Its lock is never held across a call to the JVM, where a thread can be suspended.
+#[derive(Default)]
+struct Shard {
+    table: Mutex<Table>,
+    /// Threads that are using a reference which they read in the table. It rises only under the lock.
+    readers: AtomicUsize,
+}
+
 pub struct Identities {
-    shards: [Mutex<Shard>; SHARDS],
+    shards: [Shard; SHARDS],
     last: AtomicU64,
     collected: Mutex<Vec<u64>>,
 }
 
 impl Identities {
     pub fn new() -> Arc<Self> {
-        let shards = std::array::from_fn(|_| Mutex::default());
+        let shards = std::array::from_fn(|_| Shard::default());
         let identities = Arc::new(Self { shards, last: AtomicU64::new(0), collected: Mutex::default() });
         NEW_HOLDERS.lock().push(identities.clone());
         identities
@@ -57,27 +65,31 @@ impl Identities {
     #[inline]
     pub fn of<'call>(&self, objects: &Objects<'call>, object: Object<'call>) -> Option<(u64, bool)> {
         let hash = spread_hash(objects, object);
-        let shard = &mut *self.shards[shard_of(hash)].lock();
-        let is_full = shard.known.len() + shard.retired.len() >= MAX_IDENTITIES / SHARDS;
-        match shard.known.entry(hash, |known| known.is(objects, object, hash), |known| known.hash) {
-            Entry::Occupied(known) => Some((known.get().id, false)),
-            Entry::Vacant(_) if is_full => None,
-            Entry::Vacant(vacant) => {
-                let (weak, id) = (new_weak(objects, object)?, self.last.fetch_add(1, Relaxed) + 1);
-                vacant.insert(Known { hash, weak, id });
-                Some((id, true))
-            }
+        let (shard, mut checked) = (&self.shards[shard_of(hash)], 0);
+        if let Ok(id) = shard.find(objects, object, hash, &mut checked) {
+            return Some((id, false));
         }
+        let weak = new_weak(objects, object)?;
+        // Another thread may have been first.
+        let theirs = match shard.find(objects, object, hash, &mut checked) {
+            Err(mut table) if table.known.len() + table.retired.len() < MAX_IDENTITIES / SHARDS => {
+                let id = self.last.fetch_add(1, Relaxed) + 1;
+                table.known.insert_unique(hash, Known { hash, weak, id }, |known| known.hash);
+                return Some((id, true));
+            }
+            found => found.ok(),
+        };
+        delete(objects, [weak]);
+        Some((theirs?, false))
     }
 
     /// Gives the object's id, if it has one, for the last time. No word of its collection follows.
     #[inline]
     pub fn end<'call>(&self, objects: &Objects<'call>, object: Object<'call>) -> Option<u64> {
         let hash = spread_hash(objects, object);
-        let shard = &mut *self.shards[shard_of(hash)].lock();
-        let (known, _) = shard.known.find_entry(hash, |known| known.is(objects, object, hash)).ok()?.remove();
-        shard.retired.push(known.weak);
-        Some(known.id)
+        let shard = &self.shards[shard_of(hash)];
+        let id = shard.find(objects, object, hash, &mut 0).ok()?;
+        shard.table.lock().retire(hash, id)
     }
 
     /// The ids whose objects a [`Self::sweep_all`] has found collected since the last call.
@@ -100,37 +112,74 @@ impl Identities {
             let is_held = Arc::strong_count(holder) > 1;
             for shard in &holder.shards {
                 if !is_held {
-                    delete(objects, shard.lock().known.drain().map(|known| known.weak));
+                    let all = mem::take(&mut shard.table.lock().known);
+                    delete(objects, all.into_iter().map(|known| known.weak));
                 } else if has_collected || is_thorough {
-                    holder.retire_collected(objects, shard);
+                    holder.retire_collected(objects, &shard.table);
                 }
-                let retired = mem::take(&mut shard.lock().retired);
-                delete(objects, retired);
+                delete(objects, shard.take_unused());
             }
             is_held
         });
     }
 
-    /// Application threads take this lock too, so it is not held across a call to the JVM.
-    fn retire_collected(&self, objects: &Objects, shard: &Mutex<Shard>) {
-        let mut gone: Vec<Known> = shard.lock().known.iter().copied().collect();
+    fn retire_collected(&self, objects: &Objects, table: &Mutex<Table>) {
+        let mut gone: Vec<Known> = table.lock().known.iter().copied().collect();
+        let needed = gone.len();
         gone.retain(|known| is_cleared(objects, known.weak));
+        // A few at a time, because application threads take this lock too.
         for some in gone.chunks(256) {
-            let Shard { known, retired } = &mut *shard.lock();
-            let found = some.iter().filter_map(|gone| {
-                Some(known.find_entry(gone.hash, |known| known.id == gone.id).ok()?.remove().0)
-            });
-            let mut collected = self.collected.lock();
-            for Known { weak, id, .. } in found {
-                retired.push(weak);
-                if collected.len() < MAX_IDENTITIES {
-                    collected.push(id);
-                }
-            }
+            let (mut table, mut collected) = (table.lock(), self.collected.lock());
+            let room = MAX_IDENTITIES - collected.len();
+            collected.extend(some.iter().filter_map(|gone| table.retire(gone.hash, gone.id)).take(room));
         }
-        // The table keeps the room that one round of collection needs.
-        let needed = shard.lock().known.len() + gone.len();
-        shard.lock().known.shrink_to(4 * needed, |known| known.hash);
+        table.lock().known.shrink_to(4 * needed, |known| known.hash);
+    }
+}
+
+impl Shard {
+    /// The object's id, or else the table, locked while it surely lacks the object. Ids rise, and `checked`
+    /// is the last that was found to be another object's.
+    #[inline(always)]
+    fn find<'call>(
+        &self,
+        objects: &Objects<'call>,
+        object: Object<'call>,
+        hash: u64,
+        checked: &mut u64,
+    ) -> Result<u64, MutexGuard<'_, Table>> {
+        loop {
+            let table = self.table.lock();
+            let unchecked =
+                table.known.iter_hash(hash).filter(|known| known.hash == hash && known.id > *checked);
+            let Some(&Known { weak, id, .. }) = unchecked.min_by_key(|known| known.id) else {
+                return Err(table);
+            };
+            self.readers.fetch_add(1, Relaxed);
+            drop(table);
+            // SAFETY: no reference of this shard is deleted while it has a reader.
+            let is_same = unsafe { jni_call!(objects.env, v1_1.IsSameObject, weak as jobject, object.raw()) };
+            self.readers.fetch_sub(1, Release);
+            if is_same {
+                return Ok(id);
+            }
+            *checked = id;
+        }
+    }
+
+    /// Readers stay for nanoseconds, so a few tries nearly always find none. If not, the next sweep will.
+    fn take_unused(&self) -> Vec<usize> {
+        let mut tries = std::iter::repeat_with(|| self.table.lock()).take(16);
+        let unread = tries.find(|_| self.readers.load(Acquire) == 0);
+        unread.map(|mut table| mem::take(&mut table.retired)).unwrap_or_default()
+    }
+}
+
+impl Table {
+    fn retire(&mut self, hash: u64, id: u64) -> Option<u64> {
+        let (known, _) = self.known.find_entry(hash, |known| known.id == id).ok()?.remove();
+        self.retired.push(known.weak);
+        Some(id)
     }
 }
 
@@ -138,16 +187,6 @@ struct Sweeper {
     holders: Vec<Arc<Identities>>,
     /// A weak reference to a young object that nothing else holds, or 0.
     canary: usize,
-}
-
-impl Known {
-    /// Under its shard's lock.
-    #[inline]
-    fn is<'call>(&self, objects: &Objects<'call>, object: Object<'call>, hash: u64) -> bool {
-        // SAFETY: a reference is deleted only after it has left the table.
-        self.hash == hash
-            && unsafe { jni_call!(objects.env, v1_1.IsSameObject, self.weak as jobject, object.raw()) }
-    }
 }
 
 #[inline]
@@ -174,11 +213,16 @@ fn new_weak<'call>(objects: &Objects<'call>, object: Object<'call>) -> Option<us
 
 /// For a sweep.
 fn is_cleared(objects: &Objects, weak: usize) -> bool {
+    if objects.vm.release() == 8 {
+        // There, JNI's look at the reference would keep its object alive through a concurrent marking.
+        // SAFETY: as below. A handle is the address of a pointer that the collector clears, with a tag.
+        return unsafe { ((weak & !3) as *const usize).read_volatile() } == 0;
+    }
     // SAFETY: only this sweep could have deleted the reference.
     unsafe { jni_call!(objects.env, v1_1.IsSameObject, weak as jobject, ptr::null_mut()) }
 }
 
-/// For a sweep, with references that it has taken out of their place.
+/// For references that no table has, and no reader.
 fn delete(objects: &Objects, references: impl IntoIterator<Item = usize>) {
     for weak in references {
         // SAFETY: nothing else has this reference any more.

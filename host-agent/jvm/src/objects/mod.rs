@@ -164,6 +164,13 @@ impl<'call> Objects<'call> {
         }
     }
 
+    /// Of the current thread.
+    pub fn frame_count(&self) -> Option<usize> {
+        let mut count = 0;
+        // SAFETY: a null thread is the current one.
+        unsafe { call!(self.vm, GetFrameCount, ptr::null_mut(), &mut count) }.ok().map(|()| count as usize)
+    }
+
     /// The class that declares the method `depth` frames below the current one.
     pub fn caller_class(&self, depth: i32) -> Result<Object<'call>> {
         let (mut method, mut location, mut class) = (ptr::null_mut(), 0, ptr::null_mut());

@@ -31,12 +31,13 @@ fn jakarta_servlets_and_the_newer_http_client_count_each_request_once() {
         let mut requests = records.payloads("http-server", "count");
         assert_eq!(requests.remove("async: GET /later"), Some(1));
         assert!(records.payloads("http-server", "totalMillis")["async: GET /later"] >= 199);
+        assert_eq!(records.payloads("http-server", "errors")["async: GET /later"], 1);
         assert_eq!(after(" ", requests), counts(&served));
         let client = |field| after(":", records.payloads("http-client", field));
         assert_eq!(client("count"), counts(&[&served[..], &[("/down", 1)]].concat()));
         assert_eq!(
             client("errors"),
-            counts(&[("/carts/{id}", 0), ("/slow/{id}", 0), ("/busy", 1), ("/later", 0), ("/down", 1)])
+            counts(&[("/carts/{id}", 0), ("/slow/{id}", 0), ("/busy", 1), ("/later", 1), ("/down", 1)])
         );
         assert!(client("totalMillis")["/slow/{id}"] >= 149);
     }

@@ -123,10 +123,9 @@ fn any_script_is_read_and_only_a_connection_that_was_never_closed_has_leaked() {
         }
         assert_eq!(run.records().payloads("jdbc", "errors").values().sum::<u64>(), 3);
         let objects = run.records().control_objects("jdbc");
-        let mut states: Vec<_> =
-            objects.iter().map(|object| format!("{} {}", object["objectName"], object["state"])).collect();
-        states.sort();
-        let closed = r#""jdbc:h2:mem:closed" "closed""#;
-        assert_eq!(states, [closed, closed, r#""jdbc:h2:mem:leaked" "leaked""#], "on {jdk:?}");
+        let unclosed = objects.iter().filter(|object| object["state"] != "closed");
+        let unclosed: Vec<_> =
+            unclosed.map(|object| json!([object["objectName"], object["state"]])).collect();
+        assert_eq!(unclosed, [json!(["jdbc:h2:mem:leaked", "leaked"])], "on {jdk:?}");
     }
 }

@@ -2,5 +2,6 @@
 
 mod bundled;
 mod checklist;
+mod hazards;
 mod loading;
 mod tenants;
