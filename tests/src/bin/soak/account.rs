@@ -64,10 +64,11 @@ impl Account {
         if kind != "ProcessInfo" || self.sum(kind) == 0 {
             self.made.note(line);
         }
-        self.note_tenants(kind, line);
+        self.add_up(kind, line);
     }
 
-    pub fn note_tenants(&self, kind: &str, line: &[u8]) {
+    /// Also for the tenant's records, which go to none of the other reporters.
+    pub fn add_up(&self, kind: &str, line: &[u8]) {
         let add = |what: String, count| *lock(&self.sums).entry(what).or_default() += count;
         add(kind.into(), 1);
         if !matches!(kind, "MethodDuration" | "MethodArgument" | "ProbeHotSpot" | "AgentStatus") {

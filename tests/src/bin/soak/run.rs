@@ -137,6 +137,8 @@ pub fn run(plan: Plan) -> Findings {
     for (count, what) in counts.into_iter().zip(disturbances) {
         findings.check(count > 0, format_args!("{count} {what}"));
     }
+    let forsaken = servers.forsaken();
+    findings.check(forsaken == 0, format_args!("{forsaken} servers had no request after they returned"));
     vitals::check(&readings, plan, &mut findings);
     if status.success() {
         account.check(&requests, &output, &mut findings);

@@ -39,9 +39,18 @@ impl Servers {
         }
     }
 
+    fn failing(&self) -> [&Server; 5] {
+        [&self.redis, &self.influxdb, &self.graphite, &self.otlp, &self.pyroscope]
+    }
+
+    /// How many have had no request since they last returned.
+    pub fn forsaken(&self) -> usize {
+        self.failing().iter().filter(|server| !server.state().has_had_request).count()
+    }
+
     /// Every other outage begins with a silence, in which requests are taken but not answered.
     pub fn stop_and_return(&self, run: &Run) -> u64 {
-        let servers = [&self.redis, &self.influxdb, &self.graphite, &self.otlp, &self.pyroscope];
+        let servers = self.failing();
         let (spell, mut outages) = ((run.plan.length / 6).min(Duration::from_secs(25)), 0);
         // The last spell is calm, so that the reporters must have found their way back.
         while run.after(spell) && run.progress() + 2.0 * spell.div_duration_f64(run.plan.length) < 1.0 {
@@ -72,6 +81,7 @@ pub struct Server {
 #[derive(Default)]
 struct State {
     is_silent: bool,
+    has_had_request: bool,
     connections: Vec<TcpStream>,
 }
 
@@ -95,7 +105,7 @@ impl Server {
     }
 
     fn resume(&self) {
-        self.state().is_silent = false;
+        *self.state() = State::default();
         rustix::net::listen(&*self.listener, 16).expect("listen again");
         let server = self.clone();
         thread::spawn(move || {
@@ -114,6 +124,7 @@ impl Server {
                 return io::copy(&mut input, &mut io::sink()).map(drop);
             }
             let answer = (self.protocol)(&mut input, &self.arrivals)?;
+            self.state().has_had_request = true;
             input.get_mut().write_all(answer)?;
         }
     }

@@ -65,7 +65,7 @@ impl Volume {
 
     fn harvest_others(&self, account: &Account) {
         take_lines(&self.folder.join("spool"), |kind, line| account.note_made(kind, line));
-        take_lines(&self.folder.join("bank"), |kind, line| account.note_tenants(kind, line));
+        take_lines(&self.folder.join("bank"), |kind, line| account.add_up(kind, line));
     }
 }
 
