@@ -34,7 +34,8 @@ GUEST_WORKSPACES := $(wildcard plugins/Cargo.toml sdk/rust/Cargo.toml tests/plug
 INSTALL := tests/tools/install
 LOCKED := --release --locked
 # Always the whole workspace: another choice of packages has other features, and is built all over again.
-ALL := $(LOCKED) --workspace
+# The default feature is for `cargo install`: it puts a copy of the library inside the program.
+ALL := $(LOCKED) --workspace --no-default-features
 TEST := $(CARGO) test $(ALL) --no-fail-fast
 BUILT := $(or $(CARGO_TARGET_DIR),target)/release
 
@@ -90,7 +91,7 @@ lint: toolchain
 	cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
 	tests/tools/lint/run
 	for manifest in Cargo.toml $(GUEST_WORKSPACES); do \
-		cargo clippy $(LOCKED) --workspace --all-targets --manifest-path $$manifest -- -D warnings; done
+		cargo clippy $(ALL) --all-targets --manifest-path $$manifest -- -D warnings; done
 	cargo clippy $(ALL) --test full -- -D warnings
 	for manifest in $(GUEST_WORKSPACES); do \
 		cargo clippy $(LOCKED) --workspace --target wasm32-unknown-unknown --manifest-path $$manifest -- -D warnings; done
