@@ -5,12 +5,24 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.security.ProtectionDomain;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import jdk.internal.misc.Unsafe;
+import jdk.internal.misc.VM;
 
 /** The few things that need the JDK's internals. It sees no other class of ours, hence the plain interface. */
 public final class JdkAccess implements BiFunction<String, Object, Object> {
     private static final String HOOKS = "java.lang.SandweftHooks";
     private static final String DENIAL_FLAG = "--illegal-native-access=";
     private static final boolean HAS_MODULES = !"1.8".equals(System.getProperty("java.specification.version"));
+
+    static {
+        handOver();
+    }
+
+    @SuppressWarnings("unchecked")
+    private static void handOver() {
+        ((Consumer<Object>) JdkAccess.class.getClassLoader()).accept(new JdkAccess());
+    }
 
     @Override
     public Object apply(String action, Object argument) {
@@ -39,9 +51,9 @@ public final class JdkAccess implements BiFunction<String, Object, Object> {
             return false;
         }
         boolean denies = false;
-        Object arguments = Class.forName("jdk.internal.misc.VM").getMethod("getRuntimeArguments").invoke(null);
+        String[] arguments = VM.getRuntimeArguments();
         // It is null in a JVM that was given no options.
-        for (String argument : arguments == null ? new String[0] : (String[]) arguments) {
+        for (String argument : arguments == null ? new String[0] : arguments) {
             if (argument.startsWith(DENIAL_FLAG)) {
                 denies = argument.equals(DENIAL_FLAG + "deny");
             }
@@ -49,19 +61,16 @@ public final class JdkAccess implements BiFunction<String, Object, Object> {
         if (!denies) {
             return false;
         }
-        Object module = Class.class.getMethod("getModule").invoke(JdkAccess.class);
-        return !(Boolean) module.getClass().getMethod("isNativeAccessEnabled").invoke(module);
+        return !(Boolean) Module.class.getMethod("isNativeAccessEnabled").invoke(JdkAccess.class.getModule());
     }
 
     private static Object define(byte[] bytes) throws ReflectiveOperationException {
-        Object unsafe;
         if (HAS_MODULES) {
-            unsafe = Class.forName("jdk.internal.misc.Unsafe").getMethod("getUnsafe").invoke(null);
-        } else {
-            Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
-            instance.setAccessible(true);
-            unsafe = instance.get(null);
+            return Unsafe.getUnsafe().defineClass(HOOKS, bytes, 0, bytes.length, null, null);
         }
+        Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        Object unsafe = instance.get(null);
         return unsafe.getClass()
                 .getMethod("defineClass", String.class, byte[].class, int.class, int.class, ClassLoader.class,
                         ProtectionDomain.class)

@@ -8,7 +8,7 @@ import java.util.function.BiFunction;
 
 /**
  * The {@code -javaagent} entry point: it loads the native library that the jar carries. It avoids
- * lambdas, which would add tens of milliseconds to start-up.
+ * lambdas and reflective calls, which would add tens of milliseconds to start-up.
  */
 public final class Launcher {
     private static final String HOOKS = "java.lang.SandweftHooks";

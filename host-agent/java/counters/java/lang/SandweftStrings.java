@@ -1,5 +1,6 @@
 package java.lang;
 
+import java.lang.reflect.Field;
 import jdk.internal.misc.Unsafe;
 
 /**
@@ -39,10 +40,13 @@ public final class SandweftStrings {
     /** Initialises this class while no JDK method is woven yet. */
     private static void bind() {}
 
-    /** By reflection, because the constant is an int in some releases and a long in others. */
+    /** The constant is an int in some releases and a long in others. Field.getLong would take milliseconds. */
     private static long firstByte() {
         try {
-            return Unsafe.class.getField("ARRAY_BYTE_BASE_OFFSET").getLong(null);
+            Field field = Unsafe.class.getDeclaredField("ARRAY_BYTE_BASE_OFFSET");
+            Object base = UNSAFE.staticFieldBase(field);
+            long offset = UNSAFE.staticFieldOffset(field);
+            return field.getType() == long.class ? UNSAFE.getLong(base, offset) : UNSAFE.getInt(base, offset);
         } catch (ReflectiveOperationException absent) {
             throw new IllegalStateException(absent);
         }
