@@ -38,6 +38,8 @@ fn connect(make: impl FnOnce() -> sandweft_jvm::Result<Vm>) -> Result<Vm> {
     if let Some(&vm) = VM.get() {
         return Ok(vm);
     }
+    #[cfg(linker_script)]
+    crate::relocations::release();
     let vm = make()?;
     // Rules can arrive at any time. Asked for late, this costs the JVM all its compiled code.
     vm.require(Capability::Retransform)?;

@@ -96,7 +96,8 @@ fn bundle(module: &Path, target: &Path) -> Result<String> {
     let declaration =
         inspection.declaration.as_ref().map(serde_json::to_string).transpose()?.unwrap_or_default();
     let world = format!("sandweft_sandbox::World::{world:?}");
-    Ok(format!("Bundled::new({name:?}, {world}, {manifest:?}, {declaration:?}, include_bytes!({code:?})),\n"))
+    let code = format!("code!({}, {code:?})", fs::metadata(&code)?.len());
+    Ok(format!("Bundled::new({name:?}, {world}, {manifest:?}, {declaration:?}, {code}),\n"))
 }
 
 /// What an empty component compiles to, which records wasmtime's version and all its settings.
