@@ -86,14 +86,15 @@ pub struct DurationKey(u64);
 impl DurationKey {
     const NONE: Self = Self(u64::MAX);
 
+    /// Without a bucket as yet.
     #[inline(always)]
-    pub fn new(site: u32, measure: Measure, threw: bool, ticks: u64) -> Self {
-        Self(
-            u64::from(site) << 19
-                | (measure as u64) << 17
-                | u64::from(threw) << 16
-                | u64::from(bucket(ticks)),
-        )
+    pub fn new(site: u32, measure: Measure, threw: bool) -> Self {
+        Self(u64::from(site) << 19 | (measure as u64) << 17 | u64::from(threw) << 16)
+    }
+
+    #[inline(always)]
+    fn with_bucket_of(self, ticks: u64) -> Self {
+        Self(self.0 | u64::from(bucket(ticks)))
     }
 
     pub fn site(self) -> u32 {
@@ -129,6 +130,8 @@ pub enum Added {
 }
 
 pub struct Buffer {
+    /// The last call and its ticks, which the next call tallies.
+    latest: (DurationKey, u64),
     /// One tally for each slot; the one that it displaces goes to `durations`.
     recent: [(DurationKey, Tally); RECENT_SLOTS],
     durations: HashTable<(DurationKey, Tally)>,
@@ -142,6 +145,7 @@ pub struct Buffer {
 impl Default for Buffer {
     fn default() -> Self {
         Self {
+            latest: (DurationKey::NONE, 0),
             recent: [(DurationKey::NONE, Tally::of(0)); RECENT_SLOTS],
             durations: HashTable::new(),
             durations_share: Share::of(&DURATIONS_BUDGET),
@@ -154,9 +158,14 @@ impl Default for Buffer {
 
 impl Buffer {
     /// The JVM fences memory on the way back from a hook, so every step from the clock to the last store
-    /// is waited for. Hence the short way through `recent`.
+    /// is waited for. So this call is only stored, and the one before it is tallied while the clock is read.
     #[inline(always)]
     pub fn add_duration(&mut self, key: DurationKey, ticks: u64) -> Added {
+        let (key, ticks) = std::mem::replace(&mut self.latest, (key, ticks));
+        if key == DurationKey::NONE {
+            return Added::Quietly;
+        }
+        let key = key.with_bucket_of(ticks);
         let (held, tally) = &mut self.recent[key.recent_slot()];
         if *held != key {
             return self.replace_recent(key, ticks);
@@ -216,7 +225,10 @@ impl Buffer {
     }
 
     pub fn durations(&self) -> impl Iterator<Item = (DurationKey, Tally)> {
-        self.recent.iter().filter(|(key, _)| *key != DurationKey::NONE).chain(&self.durations).copied()
+        let (key, ticks) = self.latest;
+        let latest = (key.with_bucket_of(ticks), Tally::of(ticks));
+        let near = self.recent.iter().copied().chain([latest]);
+        near.filter(|(key, _)| *key != DurationKey::NONE).chain(self.durations.iter().copied())
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = (u32, Value<'_>, u64)> {

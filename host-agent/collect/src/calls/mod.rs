@@ -48,12 +48,10 @@ fn record_hot_exit(site: u32, threw: bool, token: u64) {
 
 #[inline(always)]
 fn record_duration(site: u32, measure: Measure, threw: bool, ticks: u64, now: u64) {
-    thread::with_buffer(|buffer| {
-        match buffer.add_duration(DurationKey::new(site, measure, threw, ticks), ticks) {
-            Added::Quietly => {}
-            Added::AtMilestone => hot::request_review(now),
-            Added::Dropping(calls) => drop(DROPPED_CALLS.fetch_add(calls, Relaxed)),
-        }
+    thread::with_buffer(|buffer| match buffer.add_duration(DurationKey::new(site, measure, threw), ticks) {
+        Added::Quietly => {}
+        Added::AtMilestone => hot::request_review(now),
+        Added::Dropping(calls) => drop(DROPPED_CALLS.fetch_add(calls, Relaxed)),
     });
 }
 
@@ -133,8 +131,9 @@ impl Calls {
             let Some(site) = sites::ARGUMENTS.get(site) else { continue };
             let text = match value {
                 Value::Null => "null".into(),
-                Value::Bits(bits) => site.spelling.text(bits),
-                Value::Text(units) => text_of_units(units),
+                Value::Bits(bits) => site.spelling.text(bits).into(),
+                Value::Text(units) => text_of_units(units).into(),
+                Value::Latin1(bytes) if bytes.is_ascii() => String::from_utf8_lossy(bytes),
                 Value::Latin1(bytes) => bytes.iter().copied().map(char::from).collect(),
             };
             self.arguments.add(&site.method, site.index, &text, count);
