@@ -1,6 +1,7 @@
 //! The CPU time that the agent itself uses, outside hooks and plugins.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use rustix::time::ClockId;
 
@@ -30,6 +31,15 @@ impl Drop for Meter {
     fn drop(&mut self) {
         self.charge();
     }
+}
+
+/// Charges for work that never waits, and is too brief to spend two system calls on the thread's clock.
+/// Time beyond `at_most` is taken to be time in which the thread was preempted.
+pub fn brief<T>(at_most: Duration, work: impl FnOnce() -> T) -> T {
+    let began = Instant::now();
+    let result = work();
+    NANOS.fetch_add(began.elapsed().min(at_most).as_nanos() as u64, Relaxed);
+    result
 }
 
 pub fn total_nanos() -> u64 {

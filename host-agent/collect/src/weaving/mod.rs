@@ -1,23 +1,25 @@
 //! Decides what is woven. Each feature is an [`Advisor`]; one weave, always from a class's original
 //! bytes, serves them all, so taking an advisor away takes its code out again.
 
+mod batches;
 mod intrinsics;
 mod plan;
 mod tally;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
 use sandweft_jvm::{Capability, ClassFile, Env, Event, JClass, Result, Vm, caught};
 use sandweft_weaver::{Class, Method};
 
+use self::batches::Batches;
 pub use self::plan::{ClassPlan, MethodPlan};
 pub use self::tally::Tally;
 use crate::{hooks, own_cost};
 
-/// Before JDK 13 the JVM stands still while it visits every loaded class, once for each that changes.
-/// This many visits take about a tenth of a second.
-const VISITS_PER_PAUSE: usize = 400_000;
+/// Ten times what weaving a class usually takes.
+const SLOWEST_PER_BYTE: Duration = Duration::from_nanos(100);
 
 /// A feature that wants code in methods. It is called on the thread that loads a class, so it must
 /// not run Java code, do I/O or wait.
@@ -94,10 +96,7 @@ impl Weaving {
                     |name: String| changed.iter().any(|advisor| advisor.wants_loaded(env, class, &name));
                 self.vm.class_name(class).is_ok_and(wanted) && self.vm.is_modifiable(class)
             };
-            let batch =
-                if self.vm.release() < 13 { (VISITS_PER_PAUSE / loaded.len()).max(1) } else { usize::MAX };
-            let affected: Vec<_> = loaded.iter().filter(affected).collect();
-            affected.chunks(batch).for_each(|batch| self.retransform(batch));
+            self.retransform_in_batches(&loaded.iter().filter(affected).collect::<Vec<_>>());
             Ok(())
         })
     }
@@ -118,6 +117,21 @@ impl Weaving {
     fn listen_if_needed(&self) -> Result<()> {
         let is_needed = !self.advisors.read().is_empty() || !self.replacements.read().is_empty();
         self.vm.enable(Event::ClassFile, is_needed)
+    }
+
+    fn retransform_in_batches(&self, mut classes: &[&JClass]) {
+        let mut batches = Batches::new();
+        while !classes.is_empty() {
+            let (batch, rest) = classes.split_at(batches.size().min(classes.len()));
+            let began = Instant::now();
+            self.retransform(batch);
+            classes = rest;
+            batches.took(began.elapsed());
+            // Before JDK 13 the JVM visits every loaded class for each changed one, so a batch is nearly all pause.
+            if self.vm.release() < 13 && classes.len() > batches.size() {
+                std::thread::sleep(began.elapsed());
+            }
+        }
     }
 
     /// One refused class fails its whole batch, so a failed batch is halved until it is found.
@@ -166,7 +180,10 @@ impl Weaving {
         if !file.name.is_none_or(wanted) {
             return None;
         }
-        let _meter = own_cost::Meter::start();
+        own_cost::brief(SLOWEST_PER_BYTE * file.bytes.len() as u32, || self.rewritten(file, &advisors))
+    }
+
+    fn rewritten(&self, file: &ClassFile, advisors: &[Arc<dyn Advisor>]) -> Option<Vec<u8>> {
         let class = match (Class::parse(file.bytes), file.name) {
             (Ok(class), _) => class,
             (Err(error), Some(name)) => {

@@ -52,13 +52,18 @@ impl<'a> Code<'a> {
     }
 
     pub fn instructions(&self) -> Result<Vec<Instruction<'a>>, Malformed> {
-        let mut instructions = Vec::with_capacity(self.bytecode.len());
+        let mut instructions = Vec::new();
+        self.decode_into(&mut instructions).map(|()| instructions)
+    }
+
+    pub fn decode_into(&self, instructions: &mut Vec<Instruction<'a>>) -> Result<(), Malformed> {
+        instructions.reserve(self.bytecode.len());
         let mut offset = 0;
         while offset < self.bytecode.len() {
             let instruction = Instruction::at(self.bytecode, offset)?;
             offset = instruction.end();
             instructions.push(instruction);
         }
-        Ok(instructions)
+        Ok(())
     }
 }

@@ -127,18 +127,21 @@ struct Guards(Vec<Guard>);
 struct Guard {
     range: Range<usize>,
     before_super: bool,
-    can_throw: bool,
+    /// From the first instruction that can throw to the last. The verifier pays for each one that is covered.
+    throwing: Option<Range<usize>>,
 }
 
 impl Guards {
-    fn cover(&mut self, range: Range<usize>, before_super: bool, can_throw: bool) {
+    fn cover(&mut self, range: Range<usize>, before_super: bool, throwing: Option<Range<usize>>) {
         match self.0.last_mut() {
             _ if range.is_empty() => {}
             Some(last) if last.range.end == range.start && last.before_super == before_super => {
                 last.range.end = range.end;
-                last.can_throw |= can_throw;
+                if let Some(more) = throwing {
+                    last.throwing.get_or_insert(more.clone()).end = more.end;
+                }
             }
-            _ => self.0.push(Guard { range, before_super, can_throw }),
+            _ => self.0.push(Guard { range, before_super, throwing }),
         }
     }
 }
@@ -227,7 +230,7 @@ impl Builder<'_, '_> {
                 is_wide: false,
                 old_target,
             });
-            self.body.guards.cover(start..self.here(), false, false);
+            self.body.guards.cover(start..self.here(), false, None);
         } else {
             if !self.body.return_calls.is_empty() {
                 self.body.bytecode.extend_from_slice(&self.body.return_calls);
@@ -253,7 +256,7 @@ impl Builder<'_, '_> {
     fn write_guarded(&mut self, calls: &[Call], before_super: bool) -> Result<(), Skip> {
         let start = self.here();
         self.assembler.write(&mut self.body.bytecode, calls, Place::CallSite { before_super })?;
-        self.body.guards.cover(start..self.here(), before_super, true);
+        self.body.guards.cover(start..self.here(), before_super, Some(start..self.here()));
         Ok(())
     }
 
@@ -265,7 +268,7 @@ impl Builder<'_, '_> {
         let end = self.here();
         self.body.offsets.extend((start + 1..start + switch.bytes.len()).map(|new| new.min(end - 1) as u32));
         self.note_jumps(switch, start..end);
-        self.body.guards.cover(start..end, phase == Phase::BeforeSuper, true);
+        self.body.guards.cover(start..end, phase == Phase::BeforeSuper, Some(start..end));
     }
 
     /// Copies consecutive instructions whose lengths do not change.
@@ -282,8 +285,12 @@ impl Builder<'_, '_> {
         // HotSpot checks a handler of the super call against the locals both before and after it, and no
         // frame fits both.
         if phase != Phase::SuperCall {
-            let can_throw = run.iter().any(|it| opcode::can_throw(it.opcode()));
-            self.body.guards.cover(start..end, phase == Phase::BeforeSuper, can_throw);
+            let mut throwers = run.iter().filter(|it| opcode::can_throw(it.opcode()));
+            let moved = |offset: usize| start + (offset - old.start);
+            let throwing = throwers
+                .next()
+                .map(|first| moved(first.offset)..moved(throwers.next_back().unwrap_or(first).end()));
+            self.body.guards.cover(start..end, phase == Phase::BeforeSuper, throwing);
         }
     }
 
@@ -302,13 +309,9 @@ impl Builder<'_, '_> {
         }
         for before_super in [false, true] {
             let (target, rows) = (self.here(), self.body.catch_alls.len());
-            let guards =
-                self.body.guards.0.iter().filter(|it| it.can_throw && it.before_super == before_super);
-            self.body.catch_alls.extend(guards.map(|it| Handler {
-                range: it.range.clone(),
-                target,
-                catch_type: 0,
-            }));
+            let guards = self.body.guards.0.iter().filter(|it| it.before_super == before_super);
+            let ranges = guards.filter_map(|it| it.throwing.clone());
+            self.body.catch_alls.extend(ranges.map(|range| Handler { range, target, catch_type: 0 }));
             if self.body.catch_alls.len() > rows {
                 self.body.landings.push(Landing {
                     offset: target,

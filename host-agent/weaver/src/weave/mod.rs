@@ -14,7 +14,7 @@ use std::ops::Range;
 use self::body::Body;
 use self::constants::Constants;
 use self::locals::Locals;
-use self::original::Original;
+use self::original::{Original, Spare};
 use self::stack_map::StackMap;
 use crate::bytes::Put;
 use crate::error::{Budget, count};
@@ -28,6 +28,7 @@ const PREAMBLE: usize = 8;
 pub struct Weaver<'a> {
     class: &'a Class<'a>,
     constants: Constants<'a>,
+    spare: Spare<'a>,
     body: Body,
     stack_map: StackMap,
     /// The new `Code` attributes, end to end.
@@ -47,6 +48,7 @@ impl<'a> Weaver<'a> {
         Self {
             class,
             constants: Constants::after(class.pool.count()),
+            spare: Spare::default(),
             body: Body::default(),
             stack_map: StackMap::default(),
             woven: Vec::new(),
@@ -86,12 +88,14 @@ impl<'a> Weaver<'a> {
         advice: &Advice,
     ) -> Result<(), Skip> {
         let budget = &mut Budget::new();
-        let Self { constants, body, stack_map, woven, .. } = self;
-        let original = Original::decode(self.class, method, code.body, budget)?;
+        let Self { constants, spare, body, stack_map, woven, .. } = self;
+        let original = Original::decode(self.class, method, code.body, std::mem::take(spare), budget)?;
         let locals = Locals::plan(&original, advice)?;
         body.build(&original, &locals, advice, constants, budget)?;
 
-        woven.reserve(2 * code.body.len() + 128);
+        if woven.is_empty() {
+            woven.reserve(self.class.bytes.len());
+        }
         woven.put_attribute(code.name_index, |out| {
             out.put_u16(count(body.max_stack, "stack slots")?);
             out.put_u16(count(body.max_locals, "local variables")?);
@@ -104,8 +108,10 @@ impl<'a> Weaver<'a> {
             let attributes = usize::from(stack_map.write(out, &original, &locals, body, constants, budget)?)
                 + tables::write_attributes(out, &original, body, &handler_rows)?;
             out.patch(count_at, &count(attributes, "attributes")?.to_be_bytes());
-            Ok(())
-        })
+            Ok::<(), Skip>(())
+        })?;
+        *spare = original.into_spare();
+        Ok(())
     }
 
     /// The new class file, or `None` if no method was woven.

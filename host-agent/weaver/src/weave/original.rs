@@ -29,16 +29,32 @@ pub struct Original<'a> {
     pub frames: Frames,
 }
 
+/// The emptied lists of the last method, whose room the next one uses.
+#[derive(Default)]
+pub struct Spare<'a> {
+    parameters: Vec<FieldType<'a>>,
+    arguments: Vec<Item>,
+    instructions: Vec<Instruction<'a>>,
+}
+
 impl<'a> Original<'a> {
+    pub fn into_spare(self) -> Spare<'a> {
+        let Self { mut parameters, mut arguments, mut instructions, .. } = self;
+        parameters.clear();
+        arguments.clear();
+        instructions.clear();
+        Spare { parameters, arguments, instructions }
+    }
+
     pub fn decode(
         class: &'a Class<'a>,
         method: &Method<'a>,
         code: &'a [u8],
+        Spare { mut parameters, mut arguments, mut instructions }: Spare<'a>,
         budget: &mut Budget,
     ) -> Result<Self, Skip> {
         let (pool, major_version) = (&*class.pool, class.major_version());
         let code = Code::parse(code)?;
-        let mut parameters = Vec::new();
         let result = descriptor::walk(method.descriptor, |parameter| parameters.push(parameter))?;
 
         let is_static = method.is_static();
@@ -46,7 +62,8 @@ impl<'a> Original<'a> {
         let receiver = if must_call_super { Item::UninitializedThis } else { Item::Object(class.this_class) };
         let declared =
             parameters.iter().enumerate().map(|(n, it)| Item::of(it.kind(), Item::Parameter(n as u8)));
-        let arguments: Vec<_> = (!is_static).then_some(receiver).into_iter().chain(declared).collect();
+        arguments.extend((!is_static).then_some(receiver));
+        arguments.extend(declared);
         if slot_count(&arguments) > code.max_locals.min(MAX_ARGUMENT_SLOTS) {
             return Err(Malformed("a method has more parameters than it has room for").into());
         }
@@ -58,7 +75,7 @@ impl<'a> Original<'a> {
             Some(Err(Skip::Malformed(_))) if major_version == FRAMES_OPTIONAL => Frames::default(),
             Some(frames) => frames?,
         };
-        let instructions = code.instructions()?;
+        code.decode_into(&mut instructions)?;
         Ok(Self {
             pool,
             major_version,
