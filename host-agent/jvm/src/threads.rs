@@ -3,14 +3,16 @@
 use std::ffi::{CString, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::OnceLock;
 
-use jni::objects::JObject;
+use jni::ids::JFieldID;
+use jni::objects::{JObject, JString};
 use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVMAttachArgs};
 use jni::{Env, jni_sig, jni_str};
 use jvmti_bindings::sys::jvmti;
 
 use crate::vm::{call, with_env};
-use crate::{Error, MethodId, Result, Vm};
+use crate::{Error, MethodId, Result, Vm, caught};
 
 /// Laid out as `jvmtiFrameInfo`, so that the JVM fills it in place.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +54,25 @@ impl ThreadState {
     pub fn is_alive(self) -> bool {
         self.0 & jvmti::JVMTI_THREAD_STATE_ALIVE != 0
     }
+}
+
+const FIRST_WITH_VIRTUAL_THREADS: u32 = 19;
+
+/// `Thread.name`. Finding the class by its name could run the application's class loader.
+fn name_field(env: &mut Env, thread: &JObject) -> Result<JFieldID> {
+    static FIELD: OnceLock<JFieldID> = OnceLock::new();
+    if thread.is_null() {
+        return Err(Error::Missing("name for a thread that is still attaching".into()));
+    } else if let Some(&field) = FIELD.get() {
+        return Ok(field);
+    }
+    let mut lineage = vec![env.get_object_class(thread)?];
+    while let Some(superclass) = env.get_superclass(&lineage[lineage.len() - 1])? {
+        lineage.push(superclass);
+    }
+    let [.., thread_class, _object] = &lineage[..] else { return Err(Error::Missing("thread there".into())) };
+    let field = env.get_field_id(thread_class, jni_str!("name"), jni_sig!("Ljava/lang/String;"))?;
+    Ok(*FIELD.get_or_init(|| field))
 }
 
 impl Vm {
@@ -121,7 +142,28 @@ impl Vm {
         }
     }
 
+    /// A null thread is the current one.
     pub fn thread_name(self, env: &mut Env, thread: &JObject) -> Result<String> {
+        if self.release() < FIRST_WITH_VIRTUAL_THREADS || env.exception_check() {
+            return self.thread_name_from_jvmti(env, thread);
+        }
+        // JVMTI would visit every thread to name this one, and hold up all virtual threads meanwhile.
+        caught(env, |env| {
+            let mut thread: *mut c_void = thread.as_raw().cast();
+            // SAFETY: the JVM hands over local references, and threads have this field.
+            let name = unsafe {
+                if thread.is_null() {
+                    call!(self, GetCurrentThread, &mut thread)?;
+                }
+                let (raw, thread) = (env.get_raw(), JObject::from_raw(env, thread.cast()));
+                let field = name_field(env, &thread)?.into_raw();
+                JString::from_raw(env, ((**raw).v1_1.GetObjectField)(raw, thread.as_raw(), field))
+            };
+            Ok(name.try_to_string(env)?)
+        })
+    }
+
+    fn thread_name_from_jvmti(self, env: &mut Env, thread: &JObject) -> Result<String> {
         let mut info = MaybeUninit::<jvmti::jvmtiThreadInfo>::zeroed();
         // SAFETY: on success the JVM has filled in a string and two local references, all ours to free.
         unsafe {

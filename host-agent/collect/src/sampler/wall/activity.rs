@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use rustix::time::ClockId;
 
+use super::running_total::RunningTotal;
 use crate::{clock, os_threads};
 
 /// Our own clock moves about this far between being read and being summed by the kernel. Waking a
@@ -34,6 +35,8 @@ pub struct Activity {
     resting_nanos: u64,
     /// The process's CPU time that belongs to no thread known here, such as that of threads that have ended.
     unowned_nanos: i64,
+    process_nanos: u64,
+    running_total: RunningTotal,
     swept_at: Option<Instant>,
     listed_at: Option<Instant>,
 }
@@ -80,6 +83,7 @@ impl Activity {
             }
         }
         self.let_rest();
+        self.running_total.review(now, self.process_nanos, self.resting.len());
         changes
     }
 
@@ -96,7 +100,8 @@ impl Activity {
             true
         });
         sum += clock::nanos(ClockId::ThreadCPUTime);
-        clock::nanos(ClockId::ProcessCPUTime) as i64 - sum as i64
+        self.process_nanos = clock::nanos(ClockId::ProcessCPUTime);
+        self.process_nanos as i64 - sum as i64
     }
 
     /// Returns how much the sum of their clocks has changed.

@@ -4,6 +4,7 @@
 //! its stack, so its last sample is counted again without a walk.
 
 mod activity;
+mod running_total;
 mod walk;
 
 use std::sync::Arc;
@@ -39,6 +40,7 @@ pub fn start(events: &'static Events, env: &mut Env, interval: Duration, sink: A
         ours: HashSet::default(),
         ledger: Ledger { interval, tick: 0, ticks: 0, samples: Vec::new() },
         due: now,
+        walk_allowed: now,
         flush_due: now + FLUSH_PERIOD,
         names_due: now + NAME_LIFETIME,
     };
@@ -59,6 +61,7 @@ struct Sampler {
     ours: HashSet<i64>,
     ledger: Ledger,
     due: Instant,
+    walk_allowed: Instant,
     flush_due: Instant,
     names_due: Instant,
 }
@@ -112,7 +115,7 @@ impl Ledger {
 
 impl Job for Sampler {
     fn due(&self) -> Instant {
-        self.due
+        self.due.max(self.walk_allowed)
     }
 
     fn run(&mut self, env: &mut Env) -> Result<()> {
@@ -211,7 +214,9 @@ impl Sampler {
     /// Returns the threads that have a new sample, each with its time.
     fn walk(&mut self, env: &mut Env, changed: &[i32]) -> Vec<(i32, u64)> {
         let threads: Vec<&JObject> = changed.iter().map(|os_id| &*self.threads[os_id].thread).collect();
+        let began = Instant::now();
         let walks = self.walker.walk(env, &threads);
+        self.walk_allowed = self.walker.next_allowed(began, self.threads.len());
         let renewed = changed.iter().zip(walks).filter_map(|(&os_id, walk)| {
             let known = self.threads.get_mut(&os_id)?;
             self.ledger.settle(known);

@@ -1,5 +1,7 @@
 //! Takes other threads' stacks with the shortest pause that the JVM offers.
 
+use std::time::Instant;
+
 use sandweft_jvm::{Env, Frame, JObject, ThreadState, Vm};
 use sandweft_pipeline::stacks::Stack;
 
@@ -12,6 +14,10 @@ const MAX_DEPTH: usize = 16_384;
 const BATCH_DEPTH: usize = 1024;
 /// From this release one thread can be walked while the others run. Before it, every walk stops them all.
 const FIRST_WITH_HANDSHAKES: u32 = 16;
+/// From this many threads, stopping them all takes milliseconds.
+const MANY_THREADS: usize = 1000;
+/// They then run for this many times as long as they were stopped.
+const REST_PER_PAUSE: u32 = 9;
 
 pub struct Walk {
     pub state: ThreadState,
@@ -34,6 +40,12 @@ impl Walker {
             frames: Vec::new(),
             names: FrameNames::new(vm),
         }
+    }
+
+    /// The earliest time for another walk, after one that began at `began` in a JVM with so many threads.
+    pub fn next_allowed(&self, began: Instant, threads: usize) -> Instant {
+        let is_costly = !self.has_handshakes && threads >= MANY_THREADS;
+        if is_costly { Instant::now() + began.elapsed() * REST_PER_PAUSE } else { began }
     }
 
     /// One entry for each thread; None if it has ended.
