@@ -8,6 +8,8 @@ use std::{io, mem};
 #[derive(Clone, Copy, Debug)]
 pub struct Usage {
     pub elapsed: Duration,
+    /// In user and kernel mode, with that of the children that it waited for.
+    pub cpu: Duration,
     /// The peak of its resident memory.
     pub peak_bytes: u64,
 }
@@ -23,9 +25,9 @@ impl Usage {
             (libc::wait4(child.id().cast_signed(), &mut status, 0, &mut counted), counted)
         };
         assert!(reaped > 0, "wait for the child: {}", io::Error::last_os_error());
-        (
-            ExitStatus::from_raw(status),
-            Self { elapsed: start.elapsed(), peak_bytes: counted.ru_maxrss as u64 * 1024 },
-        )
+        let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        let (cpu, peak_bytes) =
+            (time(counted.ru_utime) + time(counted.ru_stime), counted.ru_maxrss as u64 * 1024);
+        (ExitStatus::from_raw(status), Self { elapsed: start.elapsed(), cpu, peak_bytes })
     }
 }

@@ -116,7 +116,7 @@ fn isolated_loaders_are_woven_sampled_and_still_collected() {
 fn an_idle_agent_hears_nothing_of_threads() {
     for jdk in jdks_from(21) {
         let events = |options| {
-            let traced = Java::new("virtual.Million").on(jdk).arg("1").profile(options);
+            let traced = Java::new("virtual.Million").on(jdk).arg("10000").profile(options);
             let log = traced.options(["-XX:TraceJVMTI=ec+i", "-Xlog:jvmti=trace"]).run().stdout;
             let enabled = log.lines().filter_map(|line| line.split_once("user enabled event "));
             enabled.map(|(_, event)| event.to_owned()).collect::<Vec<_>>()

@@ -7,7 +7,9 @@ mod compare;
 mod contenders;
 mod cpu;
 mod diagnosis;
+mod growth;
 mod idle;
+mod large;
 mod probes;
 mod relay;
 mod report;
@@ -29,6 +31,12 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("start-and-memory", start::run),
     ("weaving", weaving::run),
     ("idle-virtual-threads", idle::run),
+    ("large-threads", large::threads),
+    ("large-classes", large::classes),
+    ("large-stacks", large::stacks),
+    ("large-virtual", large::virtual_threads),
+    ("large-arguments", large::arguments),
+    ("large-output", large::reporters),
     ("probe-call", probes::call),
     ("probe-jdbc", probes::jdbc),
     ("service", service::run),

@@ -1,9 +1,11 @@
 //! What an agent adds to a program that only starts and exits, with one method timed and all records written.
 
-use sandweft_tests::{Loading, Output};
+use std::path::PathBuf;
+
+use sandweft_tests::{Cmd, Folder, Loading, Output};
 
 use crate::compare::{Contender, Figure, compare};
-use crate::contenders::{async_profiler, exactly, flight_recorder, sandweft_and_jvm_profiler, workload};
+use crate::contenders::{JDK, async_profiler, exactly, flight_recorder, sandweft_and_jvm_profiler, workload};
 
 const METHOD: &str = "workload.Hello.main";
 
@@ -16,6 +18,10 @@ pub fn run() {
         1,
         Contender::new("Sandweft's jar", program.clone().loading(Loading::Jar).profile(&options), proof),
     );
+    let folder = Folder::new();
+    let empty = program.clone().option(format!("-javaagent:{}", empty_agent_jar(&folder).display()));
+    // The JVM does not start if an agent fails to load.
+    contenders.insert(2, Contender::new("an empty jar", empty, |_| "loaded".into()));
     contenders.push(async_profiler(&program, &format!("trace={METHOD}"), METHOD, 1));
     contenders.push(flight_recorder(&program, METHOD, |_| 1));
 
@@ -28,4 +34,13 @@ pub fn run() {
         },
     ];
     compare(program, contenders, 15, &figures);
+}
+
+/// What any `-javaagent` costs.
+fn empty_agent_jar(folder: &Folder) -> PathBuf {
+    folder.write("manifest", "Premain-Class: workload.EmptyAgent\n");
+    let pack = Cmd::new(JDK.program("jar")).args(["cfm", "empty.jar", "manifest"]);
+    let (packed, _) = pack.in_folder(folder).measure();
+    assert!(packed.status.success(), "{}", packed.stderr);
+    folder.join("empty.jar")
 }
