@@ -15,8 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "target/release/libsandweft.so"
 OPTIONS = "reporter=file,outputDir=records,durationProfiling=workload.*.main"
 PROGRAMS = [["workload.Hello"], ["workload.Distinct", "1", "1", "300"]]
-# The standard library's names are of another form, and it is compact as it is.
-NAME = re.compile(r"_ZN.*17h[0-9a-f]{16}E|(Java|Agent)_\w+")
+NAME = re.compile(r"_ZN.*17h[0-9a-f]{16}E|(_R|Java_|Agent_)\w+")
 # It changes with a crate's dependencies, so it is kept only to tell many instances apart.
 HASH = re.compile(r"(?<=17h)[0-9a-f]{16}E$")
 FEW_INSTANCES = 4

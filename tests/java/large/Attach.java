@@ -7,12 +7,14 @@ import java.lang.management.ManagementFactory;
 final class Attach {
     private Attach() {}
 
-    /** With -Dcli=PATH and -Doptions=OPTIONS, has that command attach to this JVM. */
+    /**
+     * With -Dcli=PATH and -Doptions=OPTIONS, has that command attach to this JVM. Without them it runs a command
+     * that does nothing, since starting one has a cost too.
+     */
     static void ifAsked() throws IOException, InterruptedException {
-        String cli = System.getProperty("cli");
-        if (cli == null) return;
+        String cli = System.getProperty("cli", "true");
         String pid = ManagementFactory.getRuntimeMXBean().getName().split("@")[0];
-        int status = new ProcessBuilder(cli, "attach", pid, System.getProperty("options")).inheritIO().start().waitFor();
-        if (status != 0) throw new IOException("the attach failed");
+        ProcessBuilder command = new ProcessBuilder(cli, "attach", pid, System.getProperty("options", ""));
+        if (command.inheritIO().start().waitFor() != 0) throw new IOException("the attach failed");
     }
 }
