@@ -13,11 +13,20 @@ public final class Hazards {
 
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
-            case "overflow": overflow(); break;
-            case "constructor": constructor(); break;
-            case "garbage": garbage(); break;
-            case "exceptions": exceptions(); break;
-            default: slowOnNewThreads();
+            case "overflow":
+                overflow();
+                break;
+            case "constructor":
+                constructor();
+                break;
+            case "garbage":
+                garbage();
+                break;
+            case "exceptions":
+                exceptions();
+                break;
+            default:
+                slowOnNewThreads();
         }
     }
 
