@@ -3,9 +3,10 @@
 
 use std::hint::black_box;
 
-use sandweft_jvm::{HookEnv, HookRef, HookThread, contain};
+use sandweft_jvm::{HookBytes, HookEnv, HookRef, HookThread, contain};
 use sandweft_weaver::Hook;
 
+use crate::intercept::Passed;
 use crate::{calls, clock, intercept, sampler};
 
 pub const CLASS: &str = "java/lang/SandweftHooks";
@@ -131,7 +132,7 @@ extern "system" fn Java_java_lang_SandweftHooks_rebindRenames<'call>(
 }
 
 macro_rules! interception_hook {
-    ($name:ident, $hit:ident, [$($object:ident)*], [$($primitive:ident)*]) => {
+    ($name:ident, $hit:ident, [$($object:ident)*], [$($primitive:ident)*] $(, $bytes:ident)?) => {
         #[unsafe(no_mangle)]
         extern "system" fn $name<'call>(
             env: HookEnv<'call>,
@@ -142,13 +143,16 @@ macro_rules! interception_hook {
             token: u64,
             $($object: HookRef<'call>,)*
             $($primitive: i64,)*
+            $($bytes: HookBytes<'call>, slot: u32, length: u32,)?
         ) -> u64 {
             // Copied one by one: a wide load of what the JVM has just stored in halves stalls the CPU.
             let (references, primitives) = ([$(black_box($object)),*], [$(black_box($primitive)),*]);
-            contain(|| intercept::$hit(env, thread, site, point, token, &references, &primitives)).unwrap_or(0)
+            let passed = Passed { references: &references, primitives: &primitives, text: None };
+            $(let passed = Passed { text: $bytes.of_string(references[slot as usize % 4], length), ..passed };)?
+            contain(|| intercept::$hit(env, thread, site, point, token, passed)).unwrap_or(0)
         }
     };
 }
 
-interception_hook!(Java_java_lang_SandweftHooks_hit, hit, [a b c d], [m n]);
+interception_hook!(Java_java_lang_SandweftHooks_hit, hit, [a b c d], [m n], latin1);
 interception_hook!(Java_java_lang_SandweftHooks_hitWide, hit_wide, [a b c d e f g h i j k l], [m n o p q r s t]);

@@ -30,6 +30,11 @@ pub struct HookRef<'call>(pub(crate) jobject, pub(crate) PhantomData<&'call ()>)
 #[repr(transparent)]
 pub struct HookThread<'call>(HookRef<'call>);
 
+/// A hook's argument whose Java type is `byte[]`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HookBytes<'call>(pub(crate) HookRef<'call>);
+
 impl<'call> HookThread<'call> {
     pub fn as_ref(self) -> HookRef<'call> {
         self.0
@@ -181,7 +186,7 @@ impl<'call> HookEnv<'call> {
 /// # Safety
 /// `copy` writes as many units as it is told to.
 #[inline]
-unsafe fn fill(units: &mut Vec<u16>, length: i32, limit: usize, copy: impl FnOnce(i32, *mut u16)) {
+pub(crate) unsafe fn fill(units: &mut Vec<u16>, length: i32, limit: usize, copy: impl FnOnce(i32, *mut u16)) {
     let length = (length as usize).min(limit);
     units.clear();
     units.reserve(length);

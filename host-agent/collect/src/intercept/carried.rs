@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use sandweft_jvm::objects::{Object, Objects};
 use sandweft_jvm::{Global, HookEnv, HookRef, HookThread, JObject};
 
-use super::{SITES, hit};
+use super::{Passed, SITES, hit};
 use crate::calls;
 
 /// In the place of a [`super::Point`]: the first hookful that is sent ahead, and any later one.
@@ -32,12 +32,12 @@ pub(crate) fn hit_wide<'call>(
     site: u32,
     point: i32,
     token: u64,
-    references: &[HookRef<'call>],
-    primitives: &[i64],
+    passed: Passed<'_, 'call>,
 ) -> u64 {
+    let Passed { references, primitives, .. } = passed;
     let carried = CARRIED.take().map(ManuallyDrop::into_inner).filter(|carried| carried.site == site);
     if carried.is_none() && point < FIRST {
-        return hit(env, thread, site, point, token, references, primitives);
+        return hit(env, thread, site, point, token, passed);
     }
     let binding = SITES.get(site as usize).filter(|_| !calls::is_suppressed());
     let Some(vm) = binding.and_then(|binding| Some(binding.load().as_ref()?.vm)) else { return 0 };
@@ -53,5 +53,6 @@ pub(crate) fn hit_wide<'call>(
     let adopted = carried.references.iter().map(|kept| kept.as_ref().and_then(|kept| objects.adopt(kept)));
     let adopted = adopted.map(|object| object.map_or(HookRef::NULL, Object::hook_ref));
     let references: Vec<_> = references.iter().copied().chain(adopted).collect();
-    hit(env, thread, site, point, token, &references, &[primitives, &carried.primitives].concat())
+    let primitives = &[primitives, &carried.primitives].concat();
+    hit(env, thread, site, point, token, Passed { references: &references, primitives, text: None })
 }

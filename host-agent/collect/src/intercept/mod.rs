@@ -8,7 +8,7 @@ mod place;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use sandweft_jvm::objects::{JavaValue, Object, Objects};
+use sandweft_jvm::objects::{JavaValue, Latin1, Object, Objects};
 use sandweft_jvm::{HookEnv, HookRef, HookThread, Vm};
 use sandweft_model::expression::{Node, Uses, Variable};
 use sandweft_pipeline::MethodName;
@@ -203,6 +203,13 @@ impl<'a, 'call> Call<'a, 'call> {
     }
 }
 
+/// The values that a hook was given.
+pub(crate) struct Passed<'a, 'call> {
+    pub references: &'a [HookRef<'call>],
+    pub primitives: &'a [i64],
+    pub text: Option<Latin1<'call>>,
+}
+
 #[inline(always)]
 pub(crate) fn hit<'call>(
     env: HookEnv<'call>,
@@ -210,8 +217,7 @@ pub(crate) fn hit<'call>(
     site: u32,
     point: i32,
     token: u64,
-    references: &[HookRef<'call>],
-    primitives: &[i64],
+    Passed { references, primitives, text }: Passed<'_, 'call>,
 ) -> u64 {
     let Some(site) = SITES.get(site as usize).filter(|_| !calls::is_suppressed()) else { return 0 };
     let Some(binding) = &*site.load() else { return NEVER_AGAIN };
@@ -220,7 +226,7 @@ pub(crate) fn hit<'call>(
         1 => Point::Return,
         _ => Point::Throw,
     };
-    let objects = &Objects::in_hook(binding.vm, env);
+    let objects = &Objects::in_hook(binding.vm, env).knowing(text);
     let call =
         Call { objects, point, thread_id: env.thread_id(thread), thread, binding, references, primitives };
     calls::suppressed(|| {

@@ -22,7 +22,7 @@ use jni::sys::{self, jobject};
 pub use self::class::{ClassInfo, Typed};
 pub use self::identities::{Identities, MAX_IDENTITIES};
 pub use self::members::{Field, Method, Thrown};
-pub use self::strings::JavaString;
+pub use self::strings::{JavaString, Latin1};
 use crate::hook_env::jni_call;
 use crate::vm::{call, with_env};
 use crate::{Error, HookEnv, HookRef, Result, Vm};
@@ -37,6 +37,7 @@ pub struct Objects<'call> {
     vm: Vm,
     env: HookEnv<'call>,
     made: Cell<usize>,
+    known_text: Option<Latin1<'call>>,
 }
 
 /// A reference that is not null.
@@ -86,7 +87,7 @@ impl<'call> From<Option<Object<'call>>> for JavaValue<'call> {
 impl<'call> Objects<'call> {
     #[inline]
     pub fn in_hook(vm: Vm, env: HookEnv<'call>) -> Self {
-        Self { vm, env, made: Cell::new(0) }
+        Self { vm, env, made: Cell::new(0), known_text: None }
     }
 
     /// Runs `body` in a frame of its own.
@@ -146,12 +147,6 @@ impl<'call> Objects<'call> {
         // SAFETY: the reference is live.
         let _ = unsafe { call!(self.vm, GetObjectHashCode, object.raw().cast(), &mut hash) };
         hash
-    }
-
-    /// If the object is a string, replaces `units` with its first `limit` UTF-16 units and returns true.
-    #[inline]
-    pub fn read_string(&self, object: Object<'call>, limit: usize, units: &mut Vec<u16>) -> bool {
-        self.env.read_string(object.hook_ref(), limit, units)
     }
 
     pub fn new_string(&self, text: &str) -> Result<Object<'call>> {

@@ -2,7 +2,8 @@ package java.lang;
 
 /**
  * What woven code calls. It lives in {@code java.lang} because every class loader and every module
- * can see that package. The hooks call only native methods, so no rule can make them call themselves.
+ * can see that package. The hooks call only methods that are native or never woven, so no rule can make them call
+ * themselves.
  */
 public final class SandweftHooks {
     private static final int ENTRY = 0;
@@ -11,6 +12,7 @@ public final class SandweftHooks {
     private static final int SILENCED_MASK = 1023;
     /** The complements of sites that answered NEVER_AGAIN. One that loses its place only has to answer again. */
     private static final int[] SILENCED = new int[SILENCED_MASK + 1];
+    private static final boolean HAS_COMPACT_STRINGS = hasCompactStrings();
 
     private SandweftHooks() {}
 
@@ -43,13 +45,19 @@ public final class SandweftHooks {
 
     public static long intercept(int site, Object a, Object b, Object c, Object d, long m, long n) {
         if (SILENCED[site & SILENCED_MASK] == ~site) return 0;
-        return heeded(site, hit(Thread.currentThread(), site, ENTRY, 0, a, b, c, d, m, n));
+        Object text = firstLatin1(a, b, c, d);
+        byte[] bytes = text == null ? null : ((String) text).value();
+        return heeded(site, hit(Thread.currentThread(), site, ENTRY, 0, a, b, c, d, m, n,
+                bytes, slotOf(text, a, b, c), bytes == null ? 0 : bytes.length));
     }
 
     public static void intercepted(int site, int point, long token,
             Object a, Object b, Object c, Object d, long m, long n) {
         if (token != 0) {
-            hit(Thread.currentThread(), site, point, token, a, b, c, d, m, n);
+            Object text = firstLatin1(a, b, c, d);
+            byte[] bytes = text == null ? null : ((String) text).value();
+            hit(Thread.currentThread(), site, point, token, a, b, c, d, m, n,
+                    bytes, slotOf(text, a, b, c), bytes == null ? 0 : bytes.length);
         }
     }
 
@@ -82,6 +90,27 @@ public final class SandweftHooks {
         }
     }
 
+    /** What is found out here in a nanosecond would take native code four calls back into the JVM. */
+    private static Object firstLatin1(Object a, Object b, Object c, Object d) {
+        return isLatin1(a) ? a : isLatin1(b) ? b : isLatin1(c) ? c : isLatin1(d) ? d : null;
+    }
+
+    private static boolean isLatin1(Object value) {
+        return HAS_COMPACT_STRINGS && value instanceof String && ((String) value).coder() == String.LATIN1;
+    }
+
+    private static int slotOf(Object value, Object a, Object b, Object c) {
+        return value == a ? 0 : value == b ? 1 : value == c ? 2 : 3;
+    }
+
+    private static boolean hasCompactStrings() {
+        try {
+            return "".value().length == 0;
+        } catch (NoSuchMethodError onJdk8) {
+            return false;
+        }
+    }
+
     private static long heeded(int site, long token) {
         if (token != NEVER_AGAIN) return token;
         SILENCED[site & SILENCED_MASK] = ~site;
@@ -98,7 +127,7 @@ public final class SandweftHooks {
     private static native void atCallSite(long token, int event);
 
     private static native long hit(Thread thread, int site, int point, long token,
-            Object a, Object b, Object c, Object d, long m, long n);
+            Object a, Object b, Object c, Object d, long m, long n, byte[] latin1, int itsSlot, int itsLength);
 
     private static native long hitWide(Thread thread, int site, int point, long token,
             Object a, Object b, Object c, Object d, Object e, Object f,
@@ -119,7 +148,7 @@ public final class SandweftHooks {
         copiedArgument(0, 0, -1);
         objectArgument(null, -1);
         unparked(null, parking());
-        intercept(NO_SITE, null, null, null, null, 0, 0);
+        intercept(NO_SITE, "", null, null, null, 0, 0);
         intercept(NO_SITE, null, null, null, null, null, null, null, null, null, null, null, null,
                 0, 0, 0, 0, 0, 0, 0, 0);
     }
