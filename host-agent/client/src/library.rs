@@ -14,6 +14,7 @@ use crate::hotspot::Listener;
 use crate::target::{Target, is_named};
 
 const WRITABLE_BY_OTHERS: u32 = 0o022;
+const STICKY: u32 = 0o1000;
 
 /// Loads the agent, which opens its control socket.
 pub fn load(target: &Target, listener: &Listener, library: &Path) -> Result<()> {
@@ -71,8 +72,16 @@ pub fn unpack(library: &[u8]) -> Result<PathBuf> {
     )
 }
 
-fn places(target: &Target) -> impl Iterator<Item = PathBuf> {
-    ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(target.process.cwd())
+fn places(target: &Target) -> Vec<PathBuf> {
+    let mut places: Vec<_> =
+        ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter().chain(target.process.cwd()).collect();
+    // There another user could swap our folder for their own, between its check and the load.
+    let lets_others_rename = |place: &PathBuf| {
+        let access = Folder::open(target, place).and_then(|folder| fs::metadata(folder.join(".")));
+        access.is_ok_and(|access| access.mode() & WRITABLE_BY_OTHERS != 0 && access.mode() & STICKY == 0)
+    };
+    places.sort_by_cached_key(lets_others_rename);
+    places
 }
 
 /// One copy is kept for each user and build, as the jar does. Gives its path as the JVM sees it.

@@ -36,7 +36,7 @@ pub fn escorted(
     env: &mut Env,
     body: impl FnOnce(&mut Session, &mut Env) -> Result<()>,
 ) -> Result<()> {
-    let thread = current_thread(env)?;
+    let thread = session.vm.current_thread(env)?;
     let thread = env.new_global_ref(thread)?;
     let done = Done(Arc::default());
     let mut escort = Escort {
@@ -49,11 +49,6 @@ pub fn escorted(
     session.vm.spawn(env, &name, move |env| calls::suppressed(|| escort.follow(env, &thread)))?;
     // A call that was interrupted fails, which is no failure of the command.
     body(session, env).map_err(|error| session.job.check().map_or_else(Into::into, |()| error))
-}
-
-pub fn current_thread<'local>(env: &mut Env<'local>) -> Result<JObject<'local>> {
-    let (class, signature) = (jni_str!("java/lang/Thread"), jni_sig!("()Ljava/lang/Thread;"));
-    Ok(env.call_static_method(class, jni_str!("currentThread"), signature, &[])?.l()?)
 }
 
 struct Done(Arc<AtomicBool>);
@@ -102,8 +97,12 @@ impl Escort {
         let Some((class, method)) = names.iter().find(|(class, _)| !is_jdk(class)).or(names.last()) else {
             return Ok(None);
         };
-        let mut wait = names.iter().take_while(|(class, _)| is_jdk(class));
-        let doing = if state.is_runnable() {
+        let mut wait = names
+            .iter()
+            .take_while(|(class, _)| is_jdk(class))
+            .filter(|(class, _)| class != "java.lang.Thread");
+        // Naming took a while, in which it may have woken.
+        let doing = if state.is_runnable() || self.vm.thread_state(thread)?.is_runnable() {
             "is computing, or in I/O, which an interrupt could close for the application too"
         } else if names.iter().any(|(_, method)| method == "<clinit>") {
             "waits while it initialises a class, which an interrupt would break for good"

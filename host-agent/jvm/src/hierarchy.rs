@@ -86,7 +86,7 @@ impl Vm {
     pub fn stack_depth(self, thread: &JObject) -> usize {
         let mut count = 0;
         // SAFETY: the JVM checks the reference. On failure the count stays 0.
-        let _ = unsafe { call!(self, GetFrameCount, thread.as_raw().cast(), &mut count) };
+        let _ = unsafe { call!(self, GetFrameCount, self.or_current(thread.as_raw().cast()), &mut count) };
         count as usize
     }
 

@@ -214,9 +214,10 @@ unsafe extern "system" fn on_allocation(
 // A virtual thread may wait on one carrier and go on on another. JVMTI's storage follows it.
 unsafe extern "system" fn on_monitor_contended(_: *mut jvmtiEnv, _: *mut JNIEnv, _: Reference, _: Reference) {
     dispatch(|vm, handler| {
-        // SAFETY: a null thread is the current one, and the JVM only keeps the value.
+        let current = vm.or_current(ptr::null_mut());
+        // SAFETY: the JVM only keeps the value.
         let _ = unsafe {
-            call!(vm, SetThreadLocalStorage, ptr::null_mut(), handler.monitor_contended() as *const c_void)
+            call!(vm, SetThreadLocalStorage, current, handler.monitor_contended() as *const c_void)
         };
     });
 }
@@ -228,12 +229,12 @@ unsafe extern "system" fn on_monitor_entered(
     monitor: Reference,
 ) {
     dispatch(|vm, _| {
-        let mut token = ptr::null_mut();
-        // SAFETY: these are the event's arguments, and a null thread is the current one.
+        let (current, mut token) = (vm.or_current(ptr::null_mut()), ptr::null_mut());
+        // SAFETY: these are the event's arguments.
         unsafe {
             // There is no token if the wait began before we listened.
-            if call!(vm, GetThreadLocalStorage, ptr::null_mut(), &mut token).is_ok() && !token.is_null() {
-                let _ = call!(vm, SetThreadLocalStorage, ptr::null_mut(), ptr::null());
+            if call!(vm, GetThreadLocalStorage, current, &mut token).is_ok() && !token.is_null() {
+                let _ = call!(vm, SetThreadLocalStorage, current, ptr::null());
                 dispatch_with(jni, [thread, monitor], |handler, env, [thread, monitor]| {
                     handler.monitor_entered(env, &thread, &monitor, token as u64);
                 });

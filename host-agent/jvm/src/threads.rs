@@ -142,6 +142,25 @@ impl Vm {
         }
     }
 
+    pub fn current_thread<'local>(self, env: &mut Env<'local>) -> Result<JObject<'local>> {
+        let mut thread = ptr::null_mut();
+        // SAFETY: the JVM hands over a local reference.
+        unsafe {
+            call!(self, GetCurrentThread, &mut thread)?;
+            Ok(JObject::from_raw(env, thread.cast()))
+        }
+    }
+
+    /// `thread`, or for null the current one, which may be a new local reference. Given null, JDK 21 waits for
+    /// every mount and unmount under way, and those may be waiting for this thread (JDK-8346727).
+    pub(crate) fn or_current(self, mut thread: *mut c_void) -> *mut c_void {
+        if thread.is_null() && (FIRST_WITH_VIRTUAL_THREADS..25).contains(&self.release()) {
+            // SAFETY: the out-pointer is valid, and on failure it stays null.
+            let _ = unsafe { call!(self, GetCurrentThread, &mut thread) };
+        }
+        thread
+    }
+
     /// A null thread is the current one.
     pub fn thread_name(self, env: &mut Env, thread: &JObject) -> Result<String> {
         if self.release() < FIRST_WITH_VIRTUAL_THREADS || env.exception_check() {
@@ -197,10 +216,10 @@ impl Vm {
         frames.clear();
         frames.reserve(limit);
         let mut count = 0;
-        let buffer = frames.as_mut_ptr().cast();
+        let (thread, buffer) = (self.or_current(thread.as_raw().cast()), frames.as_mut_ptr().cast());
         // SAFETY: there is room for `limit` frames, and the JVM has written `count` of them.
         unsafe {
-            call!(self, GetStackTrace, thread.as_raw().cast(), start, limit as i32, buffer, &mut count)?;
+            call!(self, GetStackTrace, thread, start, limit as i32, buffer, &mut count)?;
             frames.set_len(count as usize);
         }
         Ok(())

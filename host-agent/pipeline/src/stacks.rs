@@ -205,7 +205,7 @@ struct SampleRecord<'a> {
 }
 
 /// The samples of one interval.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stacks {
     amounts: HashMap<Sample, Amount>,
     bytes: usize,

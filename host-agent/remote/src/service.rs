@@ -187,7 +187,9 @@ mod tests {
         for text in changing.into_iter().chain(["retransform missing", "'a/retransform.b' missing"]) {
             assert!(matches!(authorise(Access::ReadOnly, text), Err(Denial::Forbidden(_))), "{text}");
         }
-        for text in ["profiler -k alloc -i 1kb", "profiler -k lock"] {
+        let flood = format!("profiler{}", " -I a.*".repeat(100));
+        let costly = ["thread -n 9 --lockedSynchronizers", "sm * -n 101", "sc -d * -n 101", &flood];
+        for text in ["profiler -k alloc -i 1kb", "profiler -k lock"].into_iter().chain(costly) {
             assert!(matches!(authorise(Access::ReadOnly, text), Err(Denial::Forbidden(_))), "{text}");
             assert!(authorise(Access::Full, text).is_ok(), "{text}");
         }

@@ -86,7 +86,7 @@ impl Server {
                 let refusal = Answer::refusal(401, "send a valid token as `Authorization: Bearer TOKEN`");
                 break refusal.write(input.get_mut(), false)?;
             };
-            seat.keep();
+            seat.keep_for(access);
             let mut body = match request.body_length() {
                 Ok(length) => vec![0; length],
                 Err(refusal) => break refusal.write(input.get_mut(), false)?,

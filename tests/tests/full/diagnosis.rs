@@ -124,6 +124,20 @@ fn a_watch_that_is_left_on_keeps_heap_and_resident_memory_flat() {
 }
 
 #[test]
+fn stacks_and_lock_samples_taken_amid_mounts_hang_nothing() {
+    for jdk in jdks_from(21) {
+        let java = Java::new("virtual.Restless").on(jdk).option("-Djdk.virtualThreadScheduler.parallelism=2");
+        let mut jvm = java.profile("lockThreshold=1us,allocInterval=16kb").ready();
+        jvm.ask("300000");
+        let stacks =
+            jvm.results(&["stack", "java.lang.Thread", "isInterrupted", "-n2000", "--budget", "100"]);
+        assert_eq!(stacks.len(), 2000);
+        jvm.ask("1000");
+        jvm.finish().success();
+    }
+}
+
+#[test]
 fn each_virtual_thread_gets_a_tree_of_its_own_calls() {
     for jdk in jdks_from(21) {
         let mut jvm =
@@ -238,7 +252,8 @@ fn a_slow_request_in_tomcat_is_traced_to_its_cause() {
 fn awkward_classes_that_are_loaded_already_are_woven_or_named() {
     let awkward = ["DropsThis", "OverwritesSlots", "LeavesOperands", "MentionsAbsent", "Subroutine", "Large"];
     let names = awkward.map(String::from).into_iter().chain((0..194).map(|index| format!("Plain{index}")));
-    let names: Vec<_> = names.chain(["Largest".into(), "FullPool".into()]).collect();
+    let names: Vec<_> =
+        names.chain(["Largest", "FullPool", "FarBranch", "AlmostHuge"].map(String::from)).collect();
     for jdk in jdks() {
         let mut jvm =
             Java::new("shapes.Shapes").on(jdk).options(["-Xverify:all", "-Dagain=true"]).args(&names).ready();
@@ -250,6 +265,8 @@ fn awkward_classes_that_are_loaded_already_are_woven_or_named() {
             assert_eq!(command.json_lines().len(), 200);
             assert!(command.log_with("made.Largest.run is not woven").contains("65"));
             assert!(command.log_with("made.FullPool").contains("constant"));
+            assert!(command.log_with("made.FarBranch.run is not woven").contains("32"));
+            assert!(command.log_with("made.AlmostHuge.run is not woven").contains("8"));
         }
         let run = jvm.finish().success();
         let (before, after) = run.stdout.split_once("ready\n").unwrap();
@@ -267,6 +284,10 @@ fn commands_cope_with_thousands_of_classes_loggers_and_hundreds_of_threads() {
     assert_eq!(lines(&jvm, &["thread", "-n", "999"], "held by \"main\""), 500);
     assert_eq!(lines(&jvm, &["thread", "--all"], "sandweft-control"), 1);
     assert_eq!(lines(&jvm, &["logger", "--name", "crowd", "--level", "debug"], "FINE  "), 24_000);
+    let lowered = jvm.command(&["logger", "--name", "ROOT", "--level", "debug"]).run();
+    let advice = lowered.log_with("ConsoleHandler still drops").to_string();
+    jvm.command(&["ognl", advice.split('\'').nth(1).unwrap()]).run();
+    assert_eq!(jvm.command(&["logger", "--name", "ROOT", "--level", "debug"]).run().stderr, "");
 
     let others = r".*Leaf(?!00001).*";
     let watch =

@@ -184,6 +184,9 @@ fn an_expression_that_waits_is_ended_by_ctrl_c_kill_stop_or_its_clients_death() 
         let waiting =
             |jvm: &mut Process| blocked(jvm, "@clinic.Patient@RELEASE.await()", "CountDownLatch.await");
         waiting(&mut jvm).stop(Signal::INT).success();
+        blocked(&mut jvm, "@java.lang.Thread@currentThread().join()", "Thread.join")
+            .stop(Signal::INT)
+            .success();
         waiting(&mut jvm).stop(Signal::KILL);
         wait_for_no_jobs(&mut jvm);
 

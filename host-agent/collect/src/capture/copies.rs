@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::snapshot::MORE;
 use super::value::Outcome;
 use super::{Failure, Value};
 
@@ -24,9 +25,38 @@ impl Value<'_> {
         }
     }
 
+    /// Fails for a part of a copy that stands for more than it holds, since it would give wrong answers.
+    pub(super) fn whole(self) -> Result<Self, Failure> {
+        let is_text =
+            |value: &Self, test: &dyn Fn(&str) -> bool| matches!(value, Self::Text(text) if test(text));
+        let has_key =
+            |entries: &[(Self, Self)], name| entries.iter().any(|(key, _)| is_text(key, &|key| key == name));
+        let is_abridged = match &self {
+            Self::Text(text) => text.ends_with(MORE) || is_summary(text),
+            Self::List(items) => {
+                items.last().is_some_and(|last| is_text(last, &|text| text.starts_with(MORE)))
+            }
+            Self::Map(entries) => has_key(entries, MORE) && !has_key(entries, TYPE),
+            _ => false,
+        };
+        if is_abridged {
+            return Err(Failure::new("that value was not copied whole; record with a higher -x or -M"));
+        }
+        Ok(self)
+    }
+
     pub fn of_class_name(name: &str) -> Self {
         Self::of_copy(&serde_json::json!({TYPE: "java.lang.Class", "name": name}))
     }
+}
+
+/// Whether it reads as `a.B@1b6d3586` or `int[](size=3)`.
+fn is_summary(text: &str) -> bool {
+    let sized = text.strip_suffix(')').and_then(|text| text.rsplit_once("(size="));
+    let hashed = || text.rsplit_once('@').filter(|(class, _)| class.contains(char::is_uppercase));
+    sized.or_else(hashed).is_some_and(|(class, number)| {
+        u32::from_str_radix(number, 16).is_ok() && !class.contains(char::is_whitespace)
+    })
 }
 
 /// A property or a getter of a copied object. None if `owner` is something else.

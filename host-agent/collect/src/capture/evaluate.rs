@@ -100,8 +100,17 @@ impl<'a, 'call> Evaluation<'a, 'call> {
         }
     }
 
+    /// A value that is to be worked on.
+    #[inline(always)]
+    fn of(&mut self, node: &'a Node) -> Outcome<'call> {
+        if self.scope.copies.is_empty() || matches!(node, Node::Literal(_) | Node::List(_)) {
+            return self.shown(node);
+        }
+        self.shown(node)?.whole()
+    }
+
     /// Conditions mostly use these few nodes, so they are kept clear of the large frame of the rest.
-    pub fn of(&mut self, node: &'a Node) -> Outcome<'call> {
+    pub fn shown(&mut self, node: &'a Node) -> Outcome<'call> {
         self.steps += 1;
         if let (Some(position), Some(call)) = (node.parameter_position(), self.scope.call) {
             return Ok(call.parameter(position.into()).into());
@@ -141,7 +150,7 @@ impl<'a, 'call> Evaluation<'a, 'call> {
     fn of_other(&mut self, node: &'a Node) -> Outcome<'call> {
         let reader = self.reader;
         match node {
-            Node::Literal(_) | Node::Property(..) => self.of(node),
+            Node::Literal(_) | Node::Property(..) => self.shown(node),
             Node::Not(_) | Node::And(..) | Node::Or(..) | Node::Compare(..) => {
                 self.test(node).map(Value::Bool)
             }
@@ -157,7 +166,9 @@ impl<'a, 'call> Evaluation<'a, 'call> {
                 Ok(value)
             }
             Node::Sequence(nodes) => nodes.iter().try_fold(Value::Null, |_, node| self.of(node)),
-            Node::List(nodes) => self.all(nodes).map(Value::List),
+            Node::List(nodes) => {
+                nodes.iter().map(|node| self.shown(node)).collect::<Result<_, _>>().map(Value::List)
+            }
             Node::Map(nodes) => {
                 let mut values = self.all(nodes)?.into_iter();
                 Ok(Value::Map(std::iter::from_fn(|| values.next().zip(values.next())).collect()))

@@ -72,7 +72,7 @@ impl Program {
         scope: &Scope<'_, 'call>,
     ) -> Result<Value<'call>, Failure> {
         calls::suppressed(|| {
-            Evaluation::new(self.reader(objects), &self.members, scope).of(self.expression.root())
+            Evaluation::new(self.reader(objects), &self.members, scope).shown(self.expression.root())
         })
     }
 

@@ -13,7 +13,7 @@ const MAX_SHOWN_ELEMENTS: usize = 1000;
 const MAX_SHOWN_FRAMES: usize = 64;
 /// What one value is taken to cost besides its text.
 const OVERHEAD_BYTES: usize = 8;
-const MORE: &str = "…";
+pub(super) const MORE: &str = "…";
 
 /// An object becomes `{"@type": class, field: value, ...}`, a collection an array and a map an object,
 /// down to `depth` levels; below that each is a string such as `a.B@1b6d3586`. Strings, boxes, enum

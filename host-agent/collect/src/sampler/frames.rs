@@ -25,7 +25,8 @@ impl FrameNames {
         Self { vm, by_method: HashMap::default(), by_text: HashMap::default() }
     }
 
-    /// For frames that are on a stack. `trimmed` says that inner ones are missing.
+    /// For frames that are on a stack, or were an instant ago: their classes can go only in a collection that
+    /// begins after they return. `trimmed` says that inner ones are missing.
     pub fn stack(&mut self, env: &mut Env, frames: &[Frame], trimmed: bool) -> Stack {
         let vm = self.vm;
         let names =

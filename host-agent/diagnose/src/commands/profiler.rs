@@ -23,6 +23,7 @@ const USUAL_DURATION: Duration = Duration::from_secs(30);
 const STARTED_DURATION: Duration = Duration::from_secs(86_400);
 const NONE_STARTED: &str = "no profile has been started; `profiler start` starts one";
 
+#[derive(Clone)]
 pub struct Profile {
     kind: Kind,
     view: View,
@@ -99,11 +100,13 @@ fn stop(session: &mut Session, env: &mut Env, view: View) -> Result<()> {
     };
     end_others(session, "ended by `profiler stop`", |job| Some(job.id) == running)?;
     let finished = slot.lock().take_if(|started| matches!(started, Started::Finished(_)));
-    let Some(Started::Finished(mut profile)) = finished else { bail!(NONE_STARTED) };
+    let Some(Started::Finished(kept)) = finished else { bail!(NONE_STARTED) };
+    let mut profile = kept.clone();
     profile.view.threads |= view.threads;
     profile.view.include.extend(view.include);
     profile.view.exclude.extend(view.exclude);
-    send(session, env, profile)
+    // If the client dies meanwhile, it can ask again.
+    send(session, env, profile).inspect_err(|_| _ = slot.lock().get_or_insert(Started::Finished(kept)))
 }
 
 /// Samples for as long as `wait` takes, and gives its outcome too.

@@ -3,12 +3,12 @@
 use std::ptr;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jni::sys::jobject;
 use parking_lot::{Mutex, RwLock};
 
 use super::members::{FieldInfo, MethodInfo};
-use super::{Object, Objects};
+use super::{Object, Objects, weak};
 use crate::classes::name_from_signature;
 use crate::hook_env::jni_call;
 use crate::vm::call;
@@ -23,6 +23,7 @@ struct Registry {
     learnt: usize,
 }
 
+/// Its lock is never held across a call to the JVM, where a thread can be suspended.
 static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(RwLock::default);
 /// Weak references that were dropped where JNI was out of reach.
 static RETIRED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
@@ -125,40 +126,38 @@ impl<'call> Objects<'call> {
     /// Fails if the object is not a `Class`, or the class is not linked yet.
     pub fn class_info(&self, class_object: Object<'call>) -> Result<Arc<ClassInfo>> {
         let hash = self.identity_hash(class_object);
-        let find = |registry: &Registry| {
-            registry.by_hash.get(&hash)?.iter().find(|class| self.describes(class, class_object)).cloned()
-        };
-        if let Some(class) = find(&REGISTRY.read()) {
-            return Ok(class);
+        loop {
+            let known = REGISTRY.read().by_hash.get(&hash).cloned().unwrap_or_default();
+            if let Some(class) = known.iter().find(|class| self.describes(class, class_object)) {
+                return Ok(class.clone());
+            }
+            let learnt = Arc::new(self.learn(class_object)?);
+            let mut registry = REGISTRY.write();
+            let alike = registry.by_hash.entry(hash).or_default();
+            // Members are paired with classes by address, so of two threads that race, one must give way.
+            if alike.iter().all(|class| known.iter().any(|checked| Arc::ptr_eq(class, checked))) {
+                alike.push(learnt.clone());
+                registry.learnt += 1;
+                if registry.learnt.is_multiple_of(SWEEP_EVERY) {
+                    drop(registry);
+                    self.sweep();
+                }
+                return Ok(learnt);
+            }
         }
-        let learnt = Arc::new(self.learn(class_object)?);
-        let mut registry = REGISTRY.write();
-        // Members are paired with classes by address, so of two threads that race, one must give way.
-        if let Some(class) = find(&registry) {
-            return Ok(class);
-        }
-        registry.by_hash.entry(hash).or_default().push(learnt.clone());
-        registry.learnt += 1;
-        if registry.learnt.is_multiple_of(SWEEP_EVERY) {
-            self.sweep(&mut registry);
-        }
-        Ok(learnt)
     }
 
-    fn sweep(&self, registry: &mut Registry) {
-        // SAFETY: a weak reference may be compared with null; a retired one is used by nothing else.
-        unsafe {
-            registry.by_hash.retain(|_, classes| {
-                classes.retain(|class| {
-                    !jni_call!(self.env, v1_1.IsSameObject, class.weak as jobject, ptr::null_mut())
-                });
-                !classes.is_empty()
-            });
-            let retired = std::mem::take(&mut *RETIRED.lock());
-            retired
-                .into_iter()
-                .for_each(|weak| jni_call!(self.env, v1_2.DeleteWeakGlobalRef, weak as jobject));
-        }
+    fn sweep(&self) {
+        let mut gone: Vec<_> = REGISTRY.read().by_hash.values().flatten().cloned().collect();
+        gone.retain(|class| weak::is_cleared(self, class.weak));
+        let addresses: HashSet<_> = gone.iter().map(Arc::as_ptr).collect();
+        REGISTRY.write().by_hash.retain(|_, classes| {
+            classes.retain(|class| !addresses.contains(&Arc::as_ptr(class)));
+            !classes.is_empty()
+        });
+        drop(gone);
+        let retired = std::mem::take(&mut *RETIRED.lock());
+        weak::delete(self, retired);
     }
 
     fn learn(&self, class_object: Object<'call>) -> Result<ClassInfo> {

@@ -4,15 +4,16 @@
 //! sharded table, found by identity hash. Each holder numbers objects for itself, so a tenant cannot tell
 //! from its ids what others have seen.
 
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::{mem, ptr};
 
 use hashbrown::HashTable;
 use jni::sys::jobject;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::weak::{delete, is_cleared, new_weak};
 use super::{Object, Objects};
 use crate::hook_env::jni_call;
 
@@ -197,35 +198,4 @@ fn shard_of(hash: u64) -> usize {
 #[inline]
 fn spread_hash<'call>(objects: &Objects<'call>, object: Object<'call>) -> u64 {
     u64::from(objects.identity_hash(object) as u32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
-fn new_weak<'call>(objects: &Objects<'call>, object: Object<'call>) -> Option<usize> {
-    // SAFETY: the reference is live. Null comes with an OutOfMemoryError, which is not the application's.
-    unsafe {
-        let weak = jni_call!(objects.env, v1_2.NewWeakGlobalRef, object.raw());
-        if weak.is_null() {
-            jni_call!(objects.env, v1_1.ExceptionClear);
-            return None;
-        }
-        Some(weak as usize)
-    }
-}
-
-/// For a sweep.
-fn is_cleared(objects: &Objects, weak: usize) -> bool {
-    if objects.vm.release() == 8 {
-        // There, JNI's look at the reference would keep its object alive through a concurrent marking.
-        // SAFETY: as below. A handle is the address of a pointer that the collector clears, with a tag.
-        return unsafe { ((weak & !3) as *const usize).read_volatile() } == 0;
-    }
-    // SAFETY: only this sweep could have deleted the reference.
-    unsafe { jni_call!(objects.env, v1_1.IsSameObject, weak as jobject, ptr::null_mut()) }
-}
-
-/// For references that no table has, and no reader.
-fn delete(objects: &Objects, references: impl IntoIterator<Item = usize>) {
-    for weak in references {
-        // SAFETY: nothing else has this reference any more.
-        unsafe { jni_call!(objects.env, v1_2.DeleteWeakGlobalRef, weak as jobject) };
-    }
 }

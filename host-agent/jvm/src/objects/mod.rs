@@ -8,8 +8,10 @@ mod class;
 mod identities;
 mod members;
 mod strings;
+mod weak;
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
@@ -159,19 +161,29 @@ impl<'call> Objects<'call> {
         }
     }
 
+    /// For JVMTI. It is null where that will do.
+    fn current_thread(&self) -> *mut c_void {
+        let thread = self.vm.or_current(ptr::null_mut());
+        // SAFETY: it is null or a new local reference.
+        unsafe { self.made(thread.cast()) };
+        thread
+    }
+
     /// Of the current thread.
     pub fn frame_count(&self) -> Option<usize> {
         let mut count = 0;
-        // SAFETY: a null thread is the current one.
-        unsafe { call!(self.vm, GetFrameCount, ptr::null_mut(), &mut count) }.ok().map(|()| count as usize)
+        // SAFETY: the thread and the out-pointer are valid.
+        unsafe { call!(self.vm, GetFrameCount, self.current_thread(), &mut count) }
+            .ok()
+            .map(|()| count as usize)
     }
 
     /// The class that declares the method `depth` frames below the current one.
     pub fn caller_class(&self, depth: i32) -> Result<Object<'call>> {
         let (mut method, mut location, mut class) = (ptr::null_mut(), 0, ptr::null_mut());
-        // SAFETY: a null thread is the current one, and a method on its stack is loaded.
+        // SAFETY: a method on this thread's stack is loaded.
         unsafe {
-            call!(self.vm, GetFrameLocation, ptr::null_mut(), depth, &mut method, &mut location)?;
+            call!(self.vm, GetFrameLocation, self.current_thread(), depth, &mut method, &mut location)?;
             call!(self.vm, GetMethodDeclaringClass, method, &mut class)?;
             self.made(class.cast()).ok_or_else(|| Error::Missing("class there".into()))
         }

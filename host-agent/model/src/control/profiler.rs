@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::calls::parse_seconds;
 use crate::record::RecordKind;
 
+const MAX_READ_ONLY_PATTERN_BYTES: usize = 256;
+
 #[derive(Clone, Debug, Args, Serialize, Deserialize)]
 pub struct Profiler {
     /// Without one, it samples for the duration and gives the profile
@@ -60,10 +62,13 @@ pub struct View {
 }
 
 impl Profiler {
-    /// A short interval slows the application, a lock profile weaves the JDK's locks, and there is one
-    /// started profile for all users.
+    /// A short interval or a flood of patterns slows the application, a lock profile weaves the JDK's locks,
+    /// and there is one started profile for all users.
     pub fn is_read_only(&self) -> bool {
-        let is_light = self.interval.is_none() && self.kind != Kind::Lock;
+        let patterns = self.view.include.iter().chain(&self.view.exclude);
+        let has_few_patterns =
+            patterns.map(|pattern| pattern.len() + 1).sum::<usize>() <= MAX_READ_ONLY_PATTERN_BYTES;
+        let is_light = self.interval.is_none() && self.kind != Kind::Lock && has_few_patterns;
         is_light && matches!(self.action, None | Some(Action::Status))
     }
 }

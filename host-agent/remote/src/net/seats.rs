@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::access::Access;
+
 /// Time enough to show a token. Without it, a fleet that dials all at once would only push each other out.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -28,6 +30,7 @@ pub struct Seats {
 /// Free again once it is dropped.
 pub struct Seat {
     number: u64,
+    count: usize,
     taken: Taken,
 }
 
@@ -53,7 +56,7 @@ impl Seats {
         }
         self.arrivals += 1;
         taken.insert(self.arrivals, Some(Stranger { network, since: now, tcp: tcp.clone() }));
-        Some(Seat { number: self.arrivals, taken: self.taken.clone() })
+        Some(Seat { number: self.arrivals, count: self.count, taken: self.taken.clone() })
     }
 }
 
@@ -69,6 +72,14 @@ impl Seat {
     /// Its client has shown a token, and is never pushed out.
     pub fn keep(&self) {
         self.taken.lock().entry(self.number).and_modify(|seat| *seat = None);
+    }
+
+    /// Those who may only look keep half of the seats at most.
+    pub(crate) fn keep_for(&self, access: Access) {
+        let kept = self.taken.lock().values().filter(|seat| seat.is_none()).count();
+        if access == Access::Full || kept < self.count / 2 {
+            self.keep();
+        }
     }
 }
 
@@ -104,9 +115,13 @@ mod tests {
 
         let later = arrive("2001:db8::5", GRACE).unwrap();
         assert_eq!(crowd.each_ref().map(is_cut), [false, true, true, false]);
-        [&crowd[3], &other, &later].iter().for_each(|(seat, _)| seat.keep());
+        [&crowd[3], &other, &later].iter().for_each(|(seat, _)| seat.keep_for(Access::ReadOnly));
+        let last = arrive("192.0.2.2", GRACE * 9).unwrap();
+        assert_eq!([&crowd[3], &other, &later].map(is_cut).iter().filter(|is_cut| **is_cut).count(), 1);
+        assert!(!is_cut(&crowd[3]));
+        [&other, &later, &last].iter().for_each(|(seat, _)| seat.keep_for(Access::Full));
         assert!(arrive("192.0.2.2", GRACE * 9).is_none());
-        drop(other);
+        drop(last);
         assert!(arrive("192.0.2.2", GRACE * 9).is_some());
     }
 }

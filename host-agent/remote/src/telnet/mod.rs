@@ -56,7 +56,7 @@ impl Terminal {
         let Some(access) = first.and_then(|line| tokens.access(line.strip_prefix("auth ")?.trim())) else {
             return Ok("401 Unauthorized: the first line must be `auth TOKEN`\n");
         };
-        seat.keep();
+        seat.keep_for(access);
         self.idle_limit = Some(service.session_timeout);
         self.heard();
         let caller = Caller { access, client: format!("telnet {}", self.stream.socket().peer()) };

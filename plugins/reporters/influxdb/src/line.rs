@@ -15,7 +15,7 @@ pub fn write(out: &mut String, record_type: &str, record: &Record, nanos: u64, d
     let tags = record.labels().chain(record.text("processUuid").map(|id| ("processUuid", id)));
     let tags: BTreeMap<_, _> = tags.filter(|(_, value)| !value.is_empty()).collect();
     for (name, value) in &tags {
-        push_key(out, ',', name);
+        push_key(out, ',', name, distinct_names);
         push_name(out, value);
     }
     let mut separator = ' ';
@@ -25,7 +25,7 @@ pub fn write(out: &mut String, record_type: &str, record: &Record, nanos: u64, d
             Some(_) => &format!("{key}_field"),
             None => key,
         };
-        push_key(out, std::mem::replace(&mut separator, ','), key);
+        push_key(out, std::mem::replace(&mut separator, ','), key, distinct_names);
         let _ = match (value, value.as_i64(), value.as_f64()) {
             (Value::String(text), ..) => {
                 write!(out, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
@@ -39,10 +39,10 @@ pub fn write(out: &mut String, record_type: &str, record: &Record, nanos: u64, d
     let _ = writeln!(out, " {nanos}");
 }
 
-fn push_key(out: &mut String, separator: char, key: &str) {
+fn push_key(out: &mut String, separator: char, key: &str, is_strict: bool) {
     out.push(separator);
-    // The server keeps `time`, and names that start with `_`, for itself.
-    if key.starts_with('_') {
+    // The server keeps `time` and these two for itself, and from 2.0 every name that starts with `_`.
+    if matches!(key, "_field" | "_measurement") || is_strict && key.starts_with('_') {
         out.push_str("label");
     }
     push_name(out, if key == "time" { "time_" } else { key });

@@ -102,14 +102,18 @@ impl Interception {
     }
 
     pub fn declaration(&self) -> Value {
-        json!({
+        let mut declaration = json!({
             "methods": self.methods,
             "when": self.when,
             "enter": self.entry.expressions,
             "exit": self.exit.expressions,
-            "nested": (!self.nested.code.is_empty()).then_some(&self.nested.expressions),
             "group": self.group,
             "stack": self.stack,
-        })
+        });
+        // An agent from before this key refuses it.
+        if !self.nested.code.is_empty() {
+            declaration["nested"] = json!(self.nested.expressions);
+        }
+        declaration
     }
 }

@@ -1,6 +1,7 @@
 //! The commands that run inside a JVM: `sandweft COMMAND JVM ...`.
 
 pub mod class_files;
+mod decompiler;
 mod interrupt;
 mod line_numbers;
 mod profiler;

@@ -1,6 +1,6 @@
 //! Takes other threads' stacks with the shortest pause that the JVM offers.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sandweft_jvm::{Env, Frame, JObject, ThreadState, Vm};
 use sandweft_pipeline::stacks::Stack;
@@ -18,6 +18,8 @@ const FIRST_WITH_HANDSHAKES: u32 = 16;
 const MANY_THREADS: usize = 1000;
 /// They then run for this many times as long as they were stopped.
 const REST_PER_PAUSE: u32 = 9;
+/// A walk that took far longer has waited behind a collection.
+const LONGEST_REST: Duration = Duration::from_secs(2);
 
 pub struct Walk {
     pub state: ThreadState,
@@ -45,7 +47,7 @@ impl Walker {
     /// The earliest time for another walk, after one that began at `began` in a JVM with so many threads.
     pub fn next_allowed(&self, began: Instant, threads: usize) -> Instant {
         let is_costly = !self.has_handshakes && threads >= MANY_THREADS;
-        if is_costly { Instant::now() + began.elapsed() * REST_PER_PAUSE } else { began }
+        if is_costly { Instant::now() + LONGEST_REST.min(began.elapsed() * REST_PER_PAUSE) } else { began }
     }
 
     /// One entry for each thread; None if it has ended.

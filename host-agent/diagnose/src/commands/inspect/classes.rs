@@ -23,6 +23,7 @@ pub fn search(session: &mut Session, env: &mut Env, arguments: &Sc) -> Result<Fi
     }
     let mut detailed = Vec::new();
     for loaded in first_of(session, found, arguments.limit)? {
+        session.job.check()?;
         let mut facts = describe(vm, env, loaded)?;
         if let Some(details) = facts.details.as_mut().filter(|_| arguments.fields) {
             details.fields = fields(vm, env, loaded, arguments.depth)?;
@@ -98,6 +99,7 @@ pub fn methods(session: &mut Session, env: &mut Env, arguments: &Sm) -> Result<F
     let pattern = pattern.transpose().map_err(anyhow::Error::msg)?;
     let mut methods = Vec::new();
     for loaded in first_of(session, found, arguments.limit)? {
+        session.job.check()?;
         // Reflection comes first: it links a class that is only loaded, which JVMTI needs.
         let declarations = if arguments.details || vm.declared_methods(&loaded.class).is_err() {
             declarations(vm, env, loaded).unwrap_or_default()

@@ -10,9 +10,11 @@ use sandweft_model::expression::Expression;
 use sandweft_model::problem::{nearest, quote};
 
 use super::loaded::Classes;
-use super::query::{Given, Query};
+use super::query::{Given, Query, ask};
+use crate::Session;
 
 const ROOT: &str = "ROOT";
+const JUL: &str = "java.util.logging";
 
 struct Framework {
     name: &'static str,
@@ -80,7 +82,7 @@ const FRAMEWORKS: &[Framework] = &[
         levels: LEVELS,
     },
     Framework {
-        name: "java.util.logging",
+        name: JUL,
         marker: "java.util.logging.LogManager",
         lists: &[(
             "@java.util.Collections@list(@java.util.logging.LogManager@getLogManager().getLoggerNames())",
@@ -100,7 +102,7 @@ impl Framework {
         let typed = typed.to_uppercase();
         let extra: &[&str] = match self.name {
             "Log4j 2" => &["FATAL"],
-            "java.util.logging" => &["FINER", "CONFIG"],
+            JUL => &["FINER", "CONFIG"],
             _ => &[],
         };
         let common = LEVELS.iter().position(|level| *level == typed).map(|position| self.levels[position]);
@@ -178,7 +180,23 @@ fn is_within(name: &str, parent: &str) -> bool {
     name.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-pub fn run(vm: Vm, env: &mut Env, arguments: &Logger) -> Result<Finding> {
+/// Lowering them unasked would also let through what other loggers send to them.
+fn tell_of_stricter_handlers(session: &mut Session, env: &mut Env, level: &str) -> Result<()> {
+    const HANDLERS: &str = r#"@java.util.logging.LogManager@getLogManager().getLogger("").getHandlers()"#;
+    let level = format!("@java.util.logging.Level@{level}");
+    let stricter = format!("{HANDLERS}.{{? getLevel().intValue() > {level}.intValue()}}.{{class.name}}");
+    let stricter: Vec<String> = ask(session.vm, env, &stricter, Given::default()).unwrap_or_default();
+    if stricter.is_empty() {
+        return Ok(());
+    }
+    let stricter = stricter.join(" and ");
+    session.notice(format!(
+        "{stricter} still drops such records; lower it too with `ognl '{HANDLERS}.{{setLevel({level})}}'`"
+    ))
+}
+
+pub fn run(session: &mut Session, env: &mut Env, arguments: &Logger) -> Result<Finding> {
+    let vm = session.vm;
     let classes = Classes::read(vm, env)?;
     let chosen = classes.of_chosen_loader(env, &arguments.loader)?.map(|loaded| loaded.loader_hash);
     let name =
@@ -196,6 +214,9 @@ pub fn run(vm: Vm, env: &mut Env, arguments: &Logger) -> Result<Finding> {
             if let (Some(name), Some(level)) = (name, &arguments.level) {
                 framework.set_level(vm, env, given, &loggers, [name, level])?;
                 loggers = framework.loggers(vm, env, given)?;
+                if framework.name == JUL && loggers.iter().any(|logger| is_within(&logger.name, name)) {
+                    tell_of_stricter_handlers(session, env, &framework.level(level)?)?;
+                }
             }
             all.extend(
                 loggers

@@ -49,7 +49,7 @@ fn answer(session: &mut Session, env: &mut Env, command: Inspect) -> Result<()> 
         Inspect::Getstatic(arguments) => return values::getstatic(session, env, &arguments),
         Inspect::Ognl(arguments) => values::ognl(vm, env, arguments)?,
         Inspect::Vmtool(arguments) => return values::vmtool(session, env, arguments),
-        Inspect::Logger(arguments) => logger::run(vm, env, &arguments)?,
+        Inspect::Logger(arguments) => logger::run(session, env, &arguments)?,
     };
     session.send(Reply::Inspect(finding))
 }

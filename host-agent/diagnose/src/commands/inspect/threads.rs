@@ -10,7 +10,6 @@ use serde::de::DeserializeOwned;
 
 use super::query::{BEANS, Given, Query, ask};
 use crate::Session;
-use crate::escort::current_thread;
 
 const LISTED: usize = 40;
 const MAX_FRAMES: usize = 1024;
@@ -33,7 +32,7 @@ impl Census {
         )?;
         env.with_local_frame(32, |env| {
             // Counting thousands of threads would make this one the busiest.
-            let (mut all, own) = (vm.threads(env)?, current_thread(env)?);
+            let (mut all, own) = (vm.threads(env)?, vm.current_thread(env)?);
             all.retain(|(_, thread)| !env.is_same_object(thread, &own).unwrap_or(false));
             // All clocks are read together, before anything slow. A thread that has ended by then is left out.
             let (at, clocks) = (
@@ -101,7 +100,7 @@ pub fn run(session: &mut Session, env: &mut Env, arguments: &Thread) -> Result<T
             |thread: &ThreadFacts| troubles[&thread.id].blocks.iter().map(|(_, count)| count).sum::<usize>();
         threads.sort_by_key(|thread| std::cmp::Reverse((troubles[&thread.id].deadlocked, waiters(thread))));
         if threads.is_empty() {
-            session.notice("no thread is deadlocked, or holds a lock that another waits for")?;
+            session.notice("no platform thread is deadlocked, or holds a lock that another waits for")?;
         }
     } else if let Some(busiest) = arguments.busiest {
         threads.truncate(busiest);

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::control::names::parse_loader_hash;
 
+pub(super) const USUAL_LIMIT: usize = 100;
+
 const MAX_CLASS_FILE_BYTES: u64 = 16 << 20;
 
 /// Picks one class loader, where several have a class.
@@ -47,7 +49,7 @@ pub struct Sc {
     #[arg(short = 'x', long = "expand", value_name = "LEVELS", default_value_t = 0)]
     pub depth: usize,
     /// The most classes to show details of
-    #[arg(short = 'n', long = "limits", value_name = "N", default_value_t = 100)]
+    #[arg(short = 'n', long = "limits", value_name = "N", default_value_t = USUAL_LIMIT)]
     pub limit: usize,
 }
 
@@ -61,7 +63,7 @@ pub struct Sm {
     #[arg(short = 'd', long)]
     pub details: bool,
     /// The most classes to list the methods of
-    #[arg(short = 'n', long = "limits", value_name = "N", default_value_t = 100)]
+    #[arg(short = 'n', long = "limits", value_name = "N", default_value_t = USUAL_LIMIT)]
     pub limit: usize,
 }
 

@@ -60,8 +60,12 @@ pub enum Inspect {
 impl Inspect {
     pub fn is_read_only(&self) -> bool {
         match self {
-            Self::Thread(_) | Self::Dashboard(_) | Self::Jvm | Self::Memory | Self::Sm(_) => true,
-            Self::Sc(sc) => !sc.fields,
+            Self::Dashboard(_) | Self::Jvm | Self::Memory => true,
+            // Finding those walks the heap, in a pause.
+            Self::Thread(thread) => !thread.locked_synchronizers,
+            // Reflection links each class, and loads those that it names.
+            Self::Sm(sm) => sm.limit <= classes::USUAL_LIMIT,
+            Self::Sc(sc) => !sc.fields && sc.limit <= classes::USUAL_LIMIT,
             Self::Classloader(options) => options.load.is_none() && options.resource.is_none(),
             _ => false,
         }
