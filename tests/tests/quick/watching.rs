@@ -281,7 +281,7 @@ fn tt_searches_and_reads_its_copies() {
     assert!(jvm.command(&["tt", "-s", "returnObj == 5"]).run().stderr.contains("no record matches"));
     jvm.command(&["tt", "-s", "params[0].idd == 1"]).output().refused("has no field idd");
     during(&mut jvm, &["tt", "-t", "clinic.Orders", "place", "-n1", "-x1"], &["place 5"]);
-    assert!(tt(&["-i", "1003", "-w", "{params[0]}"], "value").to_string().contains("clinic."));
+    assert!(jvm.command(&["tt", "-i", "1003", "-w", "{target.pricing}"]).run().stdout.contains("Flat@"));
     jvm.command(&["tt", "-i", "1003", "-w", "target.pricing.length()"]).output().refused("not copied whole");
     jvm.command(&["tt", "-s", "target instanceof clinic.Orders"]).output().refused("class.name");
     discharge(jvm);
