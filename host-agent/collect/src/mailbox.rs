@@ -58,14 +58,9 @@ impl<T: Default> Mailbox<T> {
     where
         T: 'a,
     {
-        let mut waiting: Vec<&Self> = mailboxes.collect();
-        loop {
-            waiting.retain(|mailbox| mailbox.take().map(|value| value.map(|value| receive(*value))).is_err());
-            if waiting.is_empty() || Instant::now() >= give_up {
-                return waiting.is_empty();
-            }
-            std::thread::sleep(Duration::from_micros(50));
-        }
+        until_taken(mailboxes, give_up, |mailbox| {
+            mailbox.take().map(|value| value.map(|value| receive(*value))).is_ok()
+        })
     }
 
     fn take(&self) -> Result<Option<Box<T>>, InUse> {
@@ -80,6 +75,22 @@ impl<T: Default> Mailbox<T> {
         }
         // SAFETY: the pointer came from a box, and the exchange made this call its only owner.
         Ok(Some(unsafe { Box::from_raw(value) }))
+    }
+}
+
+/// Tries each source until `take` says that it has it. False if some were still in use at `give_up`.
+pub fn until_taken<S>(
+    sources: impl Iterator<Item = S>,
+    give_up: Instant,
+    mut take: impl FnMut(&S) -> bool,
+) -> bool {
+    let mut waiting: Vec<S> = sources.collect();
+    loop {
+        waiting.retain(|source| !take(source));
+        if waiting.is_empty() || Instant::now() >= give_up {
+            return waiting.is_empty();
+        }
+        std::thread::sleep(Duration::from_micros(50));
     }
 }
 

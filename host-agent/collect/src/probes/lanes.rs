@@ -11,15 +11,15 @@ use crossbeam::channel::Sender;
 use crossbeam::queue::ArrayQueue;
 use crossbeam::utils::CachePadded;
 use foldhash::HashMap;
-use parking_lot::Mutex;
 use sandweft_model::probe::wire::EventKind;
 use sandweft_pipeline::probes::{Log, Point, Values};
 use sandweft_pipeline::stacks::Stack;
 use smallvec::SmallVec;
 
+use super::turns::Turns;
 use crate::clock;
 use crate::intercept::Place;
-use crate::mailbox::Mailbox;
+use crate::mailbox::until_taken;
 
 const LANES: usize = 128;
 /// Past this the probe's thread is woken.
@@ -91,11 +91,12 @@ struct Charged {
     bytes: usize,
 }
 
+#[derive(Default)]
+#[repr(align(128))]
 struct Lane {
-    threads: Mutex<Threads>,
-    /// How many of them have calls open. Written under their lock.
+    turns: Turns<Threads, Charged>,
+    /// How many threads have calls open. Written during a turn.
     busy_threads: AtomicUsize,
-    log: Mailbox<Charged>,
     dropped_calls: AtomicU64,
 }
 
@@ -122,14 +123,8 @@ pub enum Admission {
 
 impl Lanes {
     pub fn new(request_drain: Sender<()>) -> Self {
-        let lane = |_| Lane {
-            threads: Mutex::default(),
-            busy_threads: AtomicUsize::new(0),
-            log: Mailbox::new(),
-            dropped_calls: AtomicU64::new(0),
-        };
         Self {
-            lanes: (0..LANES).map(lane).collect(),
+            lanes: (0..LANES).map(|_| Lane::default()).collect(),
             bytes: CachePadded::default(),
             spare_logs: ArrayQueue::new(SPARE_LOGS),
             untold_drops: AtomicU64::new(0),
@@ -150,7 +145,7 @@ impl Lanes {
         if lane.busy_threads.load(Relaxed) == 0 && self.bytes.load(Relaxed) < MAX_BYTES {
             return Admission::Admitted(0);
         }
-        let mut threads = lane.threads.lock();
+        let mut threads = lane.turns.take();
         let is_crowded = threads.len() >= MAX_THREADS;
         let open = threads.get_mut(thread);
         let depth = open.as_ref().map_or(0, |open| open.depth());
@@ -183,11 +178,11 @@ impl Lanes {
     #[inline(always)]
     pub fn enter(&self, at: Point, place: Place, group: Option<u8>, values: &Values) -> Token {
         let lane = self.lane(at.thread);
-        let mut threads = lane.threads.lock();
+        let mut threads = lane.turns.take();
         threads.push(at.thread, group, (place, at.interception));
         lane.busy_threads.store(threads.len(), Relaxed);
         self.write(
-            lane,
+            threads.buffer(),
             #[inline(always)]
             |log| log.push(EventKind::Entered, at, values),
         );
@@ -196,10 +191,8 @@ impl Lanes {
 
     #[inline(always)]
     pub fn nested(&self, at: Point, values: &Values) {
-        let lane = self.lane(at.thread);
-        let _turn = lane.threads.lock();
         self.write(
-            lane,
+            self.lane(at.thread).turns.take().buffer(),
             #[inline(always)]
             |log| log.push(EventKind::Nested, at, values),
         );
@@ -221,7 +214,7 @@ impl Lanes {
         stack: Option<Box<(Stack, u32)>>,
     ) {
         let lane = self.lane(at.thread);
-        let mut threads = lane.threads.lock();
+        let mut threads = lane.turns.take();
         let dropped = threads.restore(at.thread, at.depth);
         lane.busy_threads.store(threads.len(), Relaxed);
         match dropped {
@@ -229,35 +222,31 @@ impl Lanes {
             Some(calls) if at.depth == 0 && !is_stored || !self.has_room_for_values() => {
                 self.untold_drops.fetch_add(calls.into(), Relaxed);
             }
-            Some(calls) => self.write(lane, |log| log.push_gap(at.thread, at.ticks, calls.into())),
+            Some(calls) => {
+                self.write(threads.buffer(), |log| log.push_gap(at.thread, at.ticks, calls.into()))
+            }
             None => {}
         }
         match stack {
             _ if !is_stored => {}
-            Some(stack) => self.write(lane, |log| log.push_with_stack(kind, at, values, *stack)),
+            Some(stack) => self.write(threads.buffer(), |log| log.push_with_stack(kind, at, values, *stack)),
             None => self.write(
-                lane,
+                threads.buffer(),
                 #[inline(always)]
                 |log| log.push(kind, at, values),
             ),
         }
     }
 
-    /// The lane's lock is held, so this is the log's only writer.
     #[inline(always)]
-    fn write(&self, lane: &Lane, write: impl FnOnce(&mut Log)) {
-        lane.log.update(
-            #[inline(always)]
-            |charged| {
-                if charged.bytes == 0 {
-                    self.renew(&mut charged.log);
-                }
-                write(&mut charged.log);
-                if charged.log.bytes() > charged.bytes {
-                    self.charge(charged);
-                }
-            },
-        );
+    fn write(&self, charged: &mut Charged, write: impl FnOnce(&mut Log)) {
+        if charged.bytes == 0 {
+            self.renew(&mut charged.log);
+        }
+        write(&mut charged.log);
+        if charged.log.bytes() > charged.bytes {
+            self.charge(charged);
+        }
     }
 
     #[cold]
@@ -278,17 +267,17 @@ impl Lanes {
     pub fn drain(&self, mut empty: impl FnMut(&mut Log)) -> bool {
         let is_busy = self.bytes.load(Relaxed) >= SPARE_BYTES.start;
         while !is_busy && self.spare_logs.pop().is_some() {}
-        let is_whole = Mailbox::take_all(
-            self.lanes.iter().map(|lane| &lane.log),
-            Instant::now() + DRAIN_PATIENCE,
-            |Charged { mut log, bytes }| {
+        let is_whole = until_taken(self.lanes.iter(), Instant::now() + DRAIN_PATIENCE, |lane| {
+            let Some(Charged { mut log, bytes }) = lane.turns.read() else { return false };
+            if bytes > 0 {
                 empty(&mut log);
                 self.bytes.fetch_sub(bytes, Relaxed);
-                if is_busy && SPARE_BYTES.contains(&log.room()) {
-                    let _ = self.spare_logs.push(log);
-                }
-            },
-        );
+            }
+            if is_busy && SPARE_BYTES.contains(&log.room()) {
+                let _ = self.spare_logs.push(log);
+            }
+            true
+        });
         let calls = self.untold_drops.swap(0, Relaxed);
         if calls > 0 {
             let mut log = Log::default();

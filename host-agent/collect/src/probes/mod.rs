@@ -7,6 +7,7 @@ mod lanes;
 mod matching;
 mod recorder;
 mod stacks;
+mod turns;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
