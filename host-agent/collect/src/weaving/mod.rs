@@ -6,9 +6,12 @@ mod intrinsics;
 mod plan;
 mod tally;
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
 use parking_lot::{Mutex, RwLock};
 use sandweft_jvm::{Capability, ClassFile, Env, Event, JClass, Result, Vm, caught};
 use sandweft_weaver::{Class, Method};
@@ -20,6 +23,9 @@ use crate::{hooks, own_cost};
 
 /// Ten times what weaving a class usually takes.
 const SLOWEST_PER_BYTE: Duration = Duration::from_nanos(100);
+
+/// The most that one change may spend on classes which are loaded already and have no hooks yet.
+const MOST_CATCHING_UP: Duration = Duration::from_secs(60);
 
 /// A feature that wants code in methods. It is called on the thread that loads a class, so it must
 /// not run Java code, do I/O or wait.
@@ -52,6 +58,8 @@ pub struct Weaving {
     replacements: RwLock<Vec<Arc<Replacement>>>,
     /// Changes are made one at a time, so that the class-file event is on exactly while it is needed.
     changing: Mutex<()>,
+    /// Of the names of classes that were ever woven. The limits on sites bound it.
+    woven_hashes: Mutex<HashSet<u64>>,
     pub tally: Tally,
 }
 
@@ -62,6 +70,7 @@ impl Weaving {
             advisors: RwLock::default(),
             replacements: RwLock::default(),
             changing: Mutex::default(),
+            woven_hashes: Mutex::default(),
             tally: Tally::default(),
         }
     }
@@ -77,8 +86,7 @@ impl Weaving {
         old: Option<Arc<dyn Advisor>>,
         new: Option<Arc<dyn Advisor>>,
     ) -> Result<()> {
-        let changed: Vec<&Arc<dyn Advisor>> = old.iter().chain(&new).collect();
-        if changed.is_empty() {
+        if old.is_none() && new.is_none() {
             return Ok(());
         }
         let _changing = self.changing.lock();
@@ -91,12 +99,19 @@ impl Weaving {
         self.listen_if_needed()?;
         caught(env, |env| {
             let loaded = self.vm.loaded_classes(env)?;
-            let affected = |class: &&JClass| {
-                let wanted =
-                    |name: String| changed.iter().any(|advisor| advisor.wants_loaded(env, class, &name));
-                self.vm.class_name(class).is_ok_and(wanted) && self.vm.is_modifiable(class)
-            };
-            self.retransform_in_batches(&loaded.iter().filter(affected).collect::<Vec<_>>());
+            let (mut woven, mut unwoven) = (Vec::new(), Vec::new());
+            for class in &loaded {
+                let Ok(name) = self.vm.class_name(class) else { continue };
+                let mut is_wanted_by = |advisor: &Option<Arc<dyn Advisor>>| {
+                    advisor.as_ref().is_some_and(|advisor| advisor.wants_loaded(env, class, &name))
+                };
+                let was_woven = self.woven_hashes.lock().contains(&hash_of(&name));
+                if (was_woven && is_wanted_by(&old) || is_wanted_by(&new)) && self.vm.is_modifiable(class) {
+                    if was_woven { &mut woven } else { &mut unwoven }.push(class);
+                }
+            }
+            self.retransform_in_batches(&woven, Duration::MAX);
+            self.give_up_on(self.retransform_in_batches(&unwoven, MOST_CATCHING_UP));
             Ok(())
         })
     }
@@ -119,19 +134,37 @@ impl Weaving {
         self.vm.enable(Event::ClassFile, is_needed)
     }
 
-    fn retransform_in_batches(&self, mut classes: &[&JClass]) {
+    /// Gives the classes for which there was no time.
+    fn retransform_in_batches<'a, 'local>(
+        &self,
+        mut classes: &'a [&'a JClass<'local>],
+        mut time: Duration,
+    ) -> &'a [&'a JClass<'local>] {
         let mut batches = Batches::new();
-        while !classes.is_empty() {
+        while !classes.is_empty() && !time.is_zero() {
             let (batch, rest) = classes.split_at(batches.size().min(classes.len()));
             let began = Instant::now();
             self.retransform(batch);
             classes = rest;
             batches.took(began.elapsed());
+            time = time.saturating_sub(began.elapsed());
             // Before JDK 13 the JVM visits every loaded class for each changed one, so a batch is nearly all pause.
             if self.vm.release() < 13 && classes.len() > batches.size() {
                 std::thread::sleep(began.elapsed());
             }
         }
+        classes
+    }
+
+    fn give_up_on(&self, classes: &[&JClass]) {
+        const REASON: &str =
+            "changing loaded classes has taken a minute; narrow the rules, or give them at launch";
+        if !classes.is_empty() {
+            log::warn!("{} classes are not woven: {REASON}", classes.len());
+        }
+        classes
+            .iter()
+            .for_each(|class| self.skip(&self.vm.class_name(class).unwrap_or_default(), None, REASON));
     }
 
     /// One refused class fails its whole batch, so a failed batch is halved until it is found.
@@ -217,6 +250,10 @@ impl Weaving {
             }
         }
         self.tally.woven(woven);
-        weaver.finish()
+        weaver.finish().inspect(|_| _ = self.woven_hashes.lock().insert(hash_of(&name.replace('/', "."))))
     }
+}
+
+fn hash_of(class_name: &str) -> u64 {
+    FixedState::default().hash_one(class_name)
 }

@@ -69,9 +69,16 @@ pub fn threads() {
 pub fn classes() {
     for jdk in OLDEST_AND_NEWEST {
         let table = Table::start("large.Classes", jdk, 50_000, "classes of two methods");
-        for way in Way::ALL {
+        for way in [Way::Native, Way::Jar] {
             table.add("timing all", way, "durationProfiling=large.Made.*", timed);
         }
+        if jdk == JDK {
+            table.add("timing all", Way::Attach, "durationProfiling=large.Made.*", timed);
+        }
+        // JDK 8 visits every loaded class for each one that changes, so all of them would pass the limit of a minute.
+        table.add("timing 99", Way::Attach, "durationProfiling=large.Made0000*.run", |output| {
+            exactly(total(output, "MethodDuration", "duration.count"), 99)
+        });
         table.add("timing one", Way::Native, "durationProfiling=large.Made000001.run", |output| {
             exactly(output.records().calls("large.Made000001.run"), 1)
         });
