@@ -117,13 +117,17 @@ fn needs(topic: Topic) -> (jvmtiCapabilities, &'static [u32]) {
 
 impl Vm {
     /// Gives each of the class's methods an id, if it has none yet. Fails until the class is prepared.
-    pub fn method_ids(self, class: &JClass) -> Result<Vec<MethodId>> {
+    pub fn method_ids(self, env: &mut Env, class: &JClass) -> Result<Vec<MethodId>> {
         let (mut count, mut methods) = (0, ptr::null_mut());
         // SAFETY: the JVM checks the reference, and on success hands over an array.
-        unsafe {
+        let ids = unsafe {
             call!(self, GetClassMethods, class.as_raw().cast(), &mut count, &mut methods)?;
-            Ok(self.take_array(methods.cast::<MethodId>(), count))
+            self.take_array(methods.cast::<MethodId>(), count)
+        };
+        if self.release() == 8 {
+            crate::hotspot::id_blocks::make_room(self.loader_hash(env, class)?, &ids);
         }
+        Ok(ids)
     }
 }
 

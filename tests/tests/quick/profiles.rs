@@ -176,6 +176,17 @@ fn a_frame_of_an_unloaded_class_has_its_true_name_or_none() {
 }
 
 #[test]
+fn frames_have_names_in_a_loader_of_thousands_of_classes() {
+    for jdk in jdks() {
+        let run = Java::new("large.Classes").on(jdk).arg("8000").profile("cpuInterval=1").run();
+        assert_eq!(run.result("calls"), 16_000.0);
+        let samples = run.records().all(CPU);
+        let in_main = weight(&samples, |record| has_frame(record, "large.Classes.main"));
+        assert!(weight(&samples, |record| record.to_string().contains("_unknown_")) < in_main / 10.0);
+    }
+}
+
+#[test]
 fn virtual_threads_are_sampled_in_every_way() {
     for jdk in jdks_from(21) {
         let options = "cpuInterval=1,allocInterval=16kb,lockThreshold=100us,sampleInterval=5";

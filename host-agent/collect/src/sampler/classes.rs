@@ -32,7 +32,7 @@ pub fn start(events: &Events, env: &mut Env) -> Result<()> {
 
 /// It also makes the ids, which a signal handler cannot.
 pub fn note(vm: Vm, env: &mut Env, class: &JClass) {
-    if let Ok(methods) = vm.method_ids(class)
+    if let Ok(methods) = vm.method_ids(env, class)
         && !methods.is_empty()
         && NOTED.len() < MAX_NOTED
         && let Ok(class) = env.new_weak_ref(class)

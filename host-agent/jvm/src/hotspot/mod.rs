@@ -1,11 +1,12 @@
 //! What profiling needs from HotSpot and JVMTI does not offer.
 //!
-//! HotSpot describes its own structures in exported tables, for debuggers. Every offset used here
-//! comes from those tables, so a JVM that lacks one gets an error that names it, never a guess.
+//! HotSpot describes its own structures in exported tables, for debuggers. Offsets come from
+//! those tables, or are proved by what lies there, so a JVM that differs never gets a guess.
 
 mod code;
 mod counters;
 mod flags;
+pub(crate) mod id_blocks;
 mod layout;
 mod threads;
 mod unwind;
