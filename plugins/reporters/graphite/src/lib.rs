@@ -87,12 +87,10 @@ impl Graphite {
     fn wants(&self, record_type: &str, number: &Number) -> bool {
         let is_method_metric =
             matches!(record_type, "MethodDuration" | "MethodArgument") && !number.is_time();
-        let key = number.path.join(".");
         self.wanted.is_empty()
-            || self
-                .wanted
-                .iter()
-                .any(|wanted| *wanted == key || (is_method_metric && wanted == "metricValue"))
+            || self.wanted.iter().any(|wanted| {
+                *wanted == number.path.join(".") || (is_method_metric && wanted == "metricValue")
+            })
     }
 }
 

@@ -68,8 +68,9 @@ impl Record {
 
     /// Visits every scalar, and every array that holds something other than objects.
     pub(crate) fn for_each_leaf<'a>(&'a self, visit: &mut dyn FnMut(&[Step<'a>], &'a Value)) {
+        let mut path = Vec::new();
         for (name, value) in &self.0 {
-            walk(&mut Vec::new(), Step::Field(name), value, visit);
+            walk(&mut path, Step::Field(name), value, visit);
         }
     }
 }

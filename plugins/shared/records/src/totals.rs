@@ -40,7 +40,24 @@ impl Totals {
             latest.insert((end, part.subject.clone()), part);
         }
         readings.extend(latest.into_values());
+        drop_repeated_times(&mut readings);
         Ok((readings, totals))
+    }
+}
+
+/// Nearly all of a batch's records have the same times, which would each make the same line.
+fn drop_repeated_times(readings: &mut [Reading]) {
+    let Some((first, others)) = readings.split_first_mut() else { return };
+    for reading in others {
+        if (reading.time, &reading.process, &reading.labels) == (first.time, &first.process, &first.labels) {
+            reading.numbers.retain(|number| {
+                !number.is_time()
+                    || !first
+                        .numbers
+                        .iter()
+                        .any(|same| (same.value, &same.name) == (number.value, &number.name))
+            });
+        }
     }
 }
 
