@@ -4,6 +4,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -40,7 +41,11 @@ public final class Watched {
         long elapsed = System.nanoTime() - start;
         if (tool != null) tool.waitFor();
         System.gc();
-        long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        // As the collection left it. Any thread that allocates afterwards takes megabytes at once.
+        long heap = 0;
+        for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
+            if (pool.getCollectionUsage() != null) heap += pool.getCollectionUsage().getUsed();
+        }
         System.out.println("RESULT first_result_ms=" + elapsed / 1e6 + " heap_kb=" + heap / 1024);
         System.exit(0);
     }
