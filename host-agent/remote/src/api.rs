@@ -221,13 +221,18 @@ impl Exchange<'_> {
         let (session, reader) = (self.session()?, required(&self.call.consumer_id, "consumerId")?);
         let deadline = Instant::now() + LONG_POLL.min(self.service.session_timeout);
         loop {
-            let pulled = session.pull(reader, GLANCE)?;
-            if !pulled.results.is_empty() || Instant::now() >= deadline || (self.has_left)() {
+            let pulled = session.pull(reader, Duration::ZERO)?;
+            if !pulled.results.is_empty() || Instant::now() >= deadline {
                 return Ok(Body {
                     job_status: if pulled.is_running { "RUNNING" } else { "TERMINATED" },
                     results: Some(pulled.results.iter().map(|result| raw(result)).collect()),
                     ..Body::default()
                 });
+            }
+            session.wait_for_results(reader, GLANCE);
+            // What a caller that has left would take belongs to its next pull.
+            if (self.has_left)() {
+                return Ok(Body { job_status: "RUNNING", results: Some(Vec::new()), ..Body::default() });
             }
         }
     }

@@ -166,14 +166,18 @@ impl Session {
 
     /// Takes a reader's results, waiting a while for the first.
     pub fn pull(&self, reader: &str, wait: Duration) -> Result<Pulled, Denial> {
+        self.wait_for_results(reader, wait);
         let mut state = self.state.lock();
-        let is_empty = |state: &mut State| state.readers.get(reader).is_some_and(|own| own.queue.is_empty());
-        self.changed.wait_while_for(&mut state, is_empty, wait);
         let own = state.readers.get_mut(reader).ok_or_else(dropped)?;
         let results = std::mem::replace(own, Reader::new()).queue;
         state.last_use = Instant::now();
         self.changed.notify_all();
         Ok(Pulled { results, is_running: state.job.is_some() })
+    }
+
+    pub fn wait_for_results(&self, reader: &str, wait: Duration) {
+        let is_empty = |state: &mut State| state.readers.get(reader).is_some_and(|own| own.queue.is_empty());
+        self.changed.wait_while_for(&mut self.state.lock(), is_empty, wait);
     }
 }
 
