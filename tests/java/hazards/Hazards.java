@@ -57,6 +57,15 @@ public final class Hazards {
                 continue;
             }
         }
+        try {
+            held = new Till("refused");
+        } catch (NullPointerException expected) {
+            furtherIn();
+        }
+    }
+
+    private static void furtherIn() {
+        held = new Till("after");
     }
 
     /** Whether concurrent cycles, each too long to fall between two of the agent's sweeps, take an old object. */

@@ -283,7 +283,14 @@ fn tt_searches_and_reads_its_copies() {
     during(&mut jvm, &["tt", "-t", "clinic.Orders", "place", "-n1", "-x1"], &["place 5"]);
     assert!(jvm.command(&["tt", "-i", "1003", "-w", "{target.pricing}"]).run().stdout.contains("Flat@"));
     jvm.command(&["tt", "-i", "1003", "-w", "target.pricing.length()"]).output().refused("not copied whole");
+    assert_eq!(jvm.results(&["tt", "-s", "target.pricing != null"]).len(), 4);
+    assert!(!jvm.command(&["tt", "-i", "1003", "--json"]).run().stdout.contains('\u{fdd0}'));
     jvm.command(&["tt", "-s", "target instanceof clinic.Orders"]).output().refused("class.name");
+    during(&mut jvm, &["tt", "-t", "clinic.Orders", "echo", "-n1"], &["echo Admin@123"]);
+    assert_eq!(
+        jvm.results(&["tt", "-s", "method.name == 'echo' && params[0].endsWith('Admin@123')"]).len(),
+        1
+    );
     discharge(jvm);
 }
 

@@ -1,8 +1,8 @@
-//! Lets expressions read what [`super::snapshot`] has copied, as if it were the objects.
+//! Lets expressions read what [`super::marked_snapshot`] has copied, as if it were the objects.
 
 use serde_json::Value as Json;
 
-use super::snapshot::MORE;
+use super::snapshot::{ABRIDGED, MORE};
 use super::value::Outcome;
 use super::{Failure, Value};
 
@@ -27,22 +27,39 @@ impl Value<'_> {
 
     /// Fails for a part of a copy that stands for more than it holds, since it would give wrong answers.
     pub(super) fn whole(self) -> Result<Self, Failure> {
-        let is_text =
-            |value: &Self, test: &dyn Fn(&str) -> bool| matches!(value, Self::Text(text) if test(text));
-        let has_key =
-            |entries: &[(Self, Self)], name| entries.iter().any(|(key, _)| is_text(key, &|key| key == name));
         let is_abridged = match &self {
-            Self::Text(text) => text.ends_with(MORE) || is_summary(text),
-            Self::List(items) => {
-                items.last().is_some_and(|last| is_text(last, &|text| text.starts_with(MORE)))
-            }
-            Self::Map(entries) => has_key(entries, MORE) && !has_key(entries, TYPE),
-            _ => false,
+            Self::List(items) => items.last().is_some_and(Self::is_mark),
+            Self::Map(entries) => entries.iter().any(|(key, rest)| key.is_text(MORE) && rest.is_mark()),
+            other => other.is_mark(),
         };
         if is_abridged {
-            return Err(Failure::new("that value was not copied whole; record with a higher -x or -M"));
+            return Err(Failure::new(
+                "that value was not copied whole; -x, -M and 1,000 elements bound a copy",
+            ));
         }
         Ok(self)
+    }
+
+    /// It need not be whole, if the part that was copied has this key.
+    pub(super) fn with_key(self, key: &Self) -> Result<Self, Failure> {
+        let has_key = match &self {
+            Self::List(items) => {
+                key.integer().is_some_and(|index| (0..items.len() as i64 - 1).contains(&index))
+            }
+            Self::Map(entries) => {
+                key.plain_text().is_some_and(|key| entries.iter().any(|(held, _)| held.is_text(&key)))
+            }
+            _ => false,
+        };
+        if has_key { Ok(self) } else { self.whole() }
+    }
+
+    fn is_mark(&self) -> bool {
+        matches!(self, Self::Text(text) if text.starts_with(ABRIDGED))
+    }
+
+    fn is_text(&self, wanted: &str) -> bool {
+        matches!(self, Self::Text(text) if text == wanted)
     }
 
     pub fn of_class_name(name: &str) -> Self {
@@ -50,21 +67,10 @@ impl Value<'_> {
     }
 }
 
-/// Whether it reads as `a.B@1b6d3586` or `int[](size=3)`.
-fn is_summary(text: &str) -> bool {
-    let sized = text.strip_suffix(')').and_then(|text| text.rsplit_once("(size="));
-    let hashed = || text.rsplit_once('@').filter(|(class, _)| class.contains(char::is_uppercase));
-    sized.or_else(hashed).is_some_and(|(class, number)| {
-        u32::from_str_radix(number, 16).is_ok() && !class.contains(char::is_whitespace)
-    })
-}
-
 /// A property or a getter of a copied object. None if `owner` is something else.
 pub(super) fn member<'call>(owner: &Value<'call>, name: &str) -> Option<Outcome<'call>> {
     let Value::Map(fields) = owner else { return None };
-    let field = |name: &str| {
-        fields.iter().find(|(key, _)| matches!(key, Value::Text(key) if key == name)).map(|(_, value)| value)
-    };
+    let field = |name: &str| fields.iter().find(|(key, _)| key.is_text(name)).map(|(_, value)| value);
     let Some(Value::Text(class)) = field(TYPE) else { return None };
     let mut rest = name.strip_prefix("get").or(name.strip_prefix("is")).unwrap_or(name).chars();
     let property: String = rest.next().into_iter().flat_map(char::to_lowercase).chain(rest).collect();

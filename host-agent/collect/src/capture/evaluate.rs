@@ -67,7 +67,9 @@ impl<'a, 'call> Evaluation<'a, 'call> {
             }
             Node::Compare(left, comparison, right) => {
                 let Some((left, right)) = self.number_at_hand(left).zip(self.number_at_hand(right)) else {
-                    return self.reader.compare(self.of(left)?, *comparison, self.of(right)?);
+                    let is_null_test = matches!(**right, Node::Literal(Literal::Null));
+                    let left = if is_null_test { self.shown(left)? } else { self.of(left)? };
+                    return self.reader.compare(left, *comparison, self.of(right)?);
                 };
                 self.steps += 2;
                 Ok(match comparison {
@@ -103,7 +105,7 @@ impl<'a, 'call> Evaluation<'a, 'call> {
     /// A value that is to be worked on.
     #[inline(always)]
     fn of(&mut self, node: &'a Node) -> Outcome<'call> {
-        if self.scope.copies.is_empty() || matches!(node, Node::Literal(_) | Node::List(_)) {
+        if self.scope.copies.is_empty() {
             return self.shown(node);
         }
         self.shown(node)?.whole()
@@ -177,7 +179,10 @@ impl<'a, 'call> Evaluation<'a, 'call> {
                 let (owner, arguments) = (self.of(owner)?, self.all(arguments)?);
                 reader.member(&self.members[member.number], owner, &member.name, Some(&arguments))
             }
-            Node::Index(owner, key) => reader.index(self.of(owner)?, self.of(key)?),
+            Node::Index(owner, key) => match (self.shown(owner)?, self.of(key)?) {
+                (owner, key) if self.scope.copies.is_empty() => reader.index(owner, key),
+                (owner, key) => reader.index(owner.with_key(&key)?, key),
+            },
             Node::StaticField(class, member) => self.static_field(class, member),
             Node::StaticCall(class, member, arguments) => {
                 let (class, arguments) = (self.class_named(class)?, self.all(arguments)?);

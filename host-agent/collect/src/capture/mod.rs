@@ -25,7 +25,7 @@ pub use self::access::Access;
 use self::evaluate::Evaluation;
 use self::members::Resolved;
 use self::reader::{ClassCache, Reader};
-pub use self::snapshot::snapshot;
+pub use self::snapshot::{ABRIDGED, marked_snapshot, snapshot};
 pub use self::value::{Failure, Value};
 use crate::calls;
 use crate::intercept::Call;

@@ -14,6 +14,8 @@ const MAX_SHOWN_FRAMES: usize = 64;
 /// What one value is taken to cost besides its text.
 const OVERHEAD_BYTES: usize = 8;
 pub(super) const MORE: &str = "…";
+/// No text has this code point. In a marked copy it starts each string that stands for more than it holds.
+pub const ABRIDGED: &str = "\u{fdd0}";
 
 /// An object becomes `{"@type": class, field: value, ...}`, a collection an array and a map an object,
 /// down to `depth` levels; below that each is a string such as `a.B@1b6d3586`. Strings, boxes, enum
@@ -25,16 +27,37 @@ pub fn snapshot<'call>(
     depth: usize,
     max_bytes: usize,
 ) -> Json {
+    copy(objects, value, depth, max_bytes, "")
+}
+
+/// As [`snapshot`], for expressions to read later. Take [`ABRIDGED`] out before it is shown.
+pub fn marked_snapshot<'call>(
+    objects: &Objects<'call>,
+    value: &Value<'call>,
+    depth: usize,
+    max_bytes: usize,
+) -> Json {
+    copy(objects, value, depth, max_bytes, ABRIDGED)
+}
+
+fn copy<'call>(
+    objects: &Objects<'call>,
+    value: &Value<'call>,
+    depth: usize,
+    max_bytes: usize,
+    mark: &str,
+) -> Json {
     // It runs no method of the application's, so it has the rights of a probe with no grants.
     let (access, classes) = (Access::Probe(Default::default()), ClassCache::default());
     let mut copier =
-        Copier { reader: Reader { objects, access: &access, classes: &classes }, room: max_bytes };
+        Copier { reader: Reader { objects, access: &access, classes: &classes }, room: max_bytes, mark };
     calls::suppressed(|| copier.value(value, depth.min(MAX_DEPTH)))
 }
 
 struct Copier<'a, 'call> {
     reader: Reader<'a, 'call>,
     room: usize,
+    mark: &'a str,
 }
 
 impl<'call> Copier<'_, 'call> {
@@ -52,7 +75,7 @@ impl<'call> Copier<'_, 'call> {
             Value::Map(entries) => self.map(entries, entries.len(), depth),
             Value::Object(object) => self
                 .object(*object, depth)
-                .unwrap_or_else(|failure| self.text(format!("(unreadable: {failure})"))),
+                .unwrap_or_else(|failure| self.summary(format!("(unreadable: {failure})"))),
         }
     }
 
@@ -63,17 +86,21 @@ impl<'call> Copier<'_, 'call> {
     fn text(&mut self, mut text: String) -> Json {
         if text.len() > self.room {
             text.truncate(text.floor_char_boundary(self.room));
-            text += MORE;
+            text = format!("{}{text}{MORE}", self.mark);
         }
         self.room = self.room.saturating_sub(text.len());
         text.into()
+    }
+
+    fn summary(&mut self, text: String) -> Json {
+        self.text(self.mark.to_owned() + &text)
     }
 
     fn list(&mut self, items: &[Value<'call>], size: usize, depth: usize) -> Json {
         let mut copies: Vec<Json> =
             items.iter().map_while(|item| (!self.is_full()).then(|| self.value(item, depth))).collect();
         if copies.len() < size {
-            copies.push(format!("{MORE} {} more", size - copies.len()).into());
+            copies.push(format!("{}{MORE} {} more", self.mark, size - copies.len()).into());
         }
         copies.into()
     }
@@ -85,7 +112,7 @@ impl<'call> Copier<'_, 'call> {
                 break;
             }
             let mut key = match self.value(key, 0) {
-                Json::String(text) => text,
+                Json::String(text) => text.replace(ABRIDGED, ""),
                 other => other.to_string(),
             };
             // Distinct keys can read alike, as 1 and "1" do.
@@ -95,7 +122,7 @@ impl<'call> Copier<'_, 'call> {
             copies.insert(key, self.value(value, depth));
         }
         if copies.len() < size {
-            copies.insert(MORE.into(), format!("{} more", size - copies.len()).into());
+            copies.insert(MORE.into(), format!("{}{} more", self.mark, size - copies.len()).into());
         }
         copies.into()
     }
@@ -119,7 +146,7 @@ impl<'call> Copier<'_, 'call> {
             } else if class.is_a("java.lang.Throwable") {
                 self.throwable(typed, depth)
             } else if depth == 0 {
-                Ok(self.text(format!("{}@{:x}", class.name, reader.objects.identity_hash(object))))
+                Ok(self.summary(format!("{}@{:x}", class.name, reader.objects.identity_hash(object))))
             } else {
                 self.fields(typed, depth, |_| true).map(Json::from)
             }
@@ -135,7 +162,7 @@ impl<'call> Copier<'_, 'call> {
                 .class()
                 .is_array()
                 .then(|| sandweft_model::interception::take_source_type(&mut descriptor));
-            self.text(format!(
+            self.summary(format!(
                 "{}(size={size})",
                 array.flatten().unwrap_or_else(|| typed.class().name.clone())
             ))
@@ -182,7 +209,7 @@ impl<'call> Copier<'_, 'call> {
         };
         if depth == 0 {
             let message = self.value(&message, 0).as_str().map(|message| format!(": {message}"));
-            return Ok((class.name.clone() + &message.unwrap_or_default()).into());
+            return Ok(format!("{}{}{}", self.mark, class.name, message.unwrap_or_default()).into());
         }
         let mut copies = self.fields(typed, depth, |holder| holder != THROWABLE)?;
         copies.insert("message".into(), self.value(&message, 0));

@@ -1,7 +1,9 @@
 //! Tells that a call has ended although its exit was never heard of. That happens in two ways: the stack
 //! overflows inside the exit's hook, or a constructor's `super(..)` throws, which no handler may cover.
 
-use super::Call;
+use std::cmp::Ordering;
+
+use super::{Call, HOOK_FRAMES};
 
 /// Inlining and replaced frames move a nested call up the stack by far less. An overflow leaves far more.
 const MARGIN_BYTES: usize = 32 << 10;
@@ -47,10 +49,14 @@ impl Call<'_, '_> {
                 let class = thread.and_then(|class| self.objects.class_info(class).ok());
                 outer.is_doubtful() && class.is_some_and(|class| class.name != "java.lang.VirtualThread")
             }
-            Place::Frames(frames) => self
-                .objects
-                .frame_count()
-                .is_some_and(|here| here < frames || here == frames && !may_share_frame),
+            Place::Frames(frames) => self.objects.frame_count().is_some_and(|here| match here.cmp(&frames) {
+                Ordering::Less => true,
+                Ordering::Equal => !may_share_frame,
+                Ordering::Greater => {
+                    let there = self.objects.caller_name((here - frames) as i32 + HOOK_FRAMES);
+                    there.is_ok_and(|method| method != "<init>")
+                }
+            }),
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use sandweft_jvm::objects::ClassInfo;
 use sandweft_jvm::{Env, JClass, Vm};
@@ -29,6 +29,8 @@ pub struct Matcher {
     recorder: Arc<Recorder>,
     /// None once closed.
     sites: Mutex<Option<HashMap<SiteKey, Site>>>,
+    /// The classes that have sites, with dots.
+    classes: Mutex<HashSet<String>>,
 }
 
 impl Matcher {
@@ -41,7 +43,14 @@ impl Matcher {
             (interception.methods, uses)
         });
         let sites = Mutex::new(Some(HashMap::default()));
-        Self { vm, interceptions: interceptions.collect(), reach: spec.reach, recorder, sites }
+        Self {
+            vm,
+            interceptions: interceptions.collect(),
+            reach: spec.reach,
+            recorder,
+            sites,
+            classes: Mutex::default(),
+        }
     }
 
     pub fn close(&self) {
@@ -59,10 +68,13 @@ impl Advisor for Matcher {
             && self.specs().any(|spec| spec.subtypes || spec.names_class(class_name))
     }
 
-    /// A loaded class's supertypes are known, so only true subtypes are woven again.
+    /// A loaded class's supertypes are known, so only true subtypes are woven again. So are those that were
+    /// woven in case they were, unless that would link them.
     fn wants_loaded(&self, env: &mut Env, class: &JClass, class_name: &str) -> bool {
+        let has_sites = self.classes.lock().contains(class_name);
         self.wants(class_name)
             && (self.specs().any(|spec| spec.names_class(class_name))
+                || has_sites && self.vm.is_initialized(class)
                 || self.vm.has_supertype(env, class, &|name| {
                     self.specs().any(|spec| spec.subtypes && spec.names_class(name))
                 }))
@@ -105,6 +117,7 @@ impl Advisor for Matcher {
                     counts: if is_certain { OnceLock::from(true) } else { OnceLock::new() },
                 });
                 let site = intercept::advise(self.vm, plan.method(position), class, method, *uses, listener);
+                self.classes.lock().insert(class_name.replace('/', "."));
                 sites.extend(site.map(|site| (key, site)));
             }
         }

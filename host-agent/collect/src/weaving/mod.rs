@@ -58,7 +58,7 @@ pub struct Weaving {
     replacements: RwLock<Vec<Arc<Replacement>>>,
     /// Changes are made one at a time, so that the class-file event is on exactly while it is needed.
     changing: Mutex<()>,
-    /// Of the names of classes that were ever woven. The limits on sites bound it.
+    /// Of the names of classes that an advisor ever wanted code in. The limits on sites bound it.
     woven_hashes: Mutex<HashSet<u64>>,
     pub tally: Tally,
 }
@@ -232,8 +232,10 @@ impl Weaving {
         }
 
         let mut weaver = class.weaver();
-        let mut woven = 0;
-        for (position, plan) in plan.into_methods() {
+        let (mut woven, mut plans) = (0, plan.into_methods().peekable());
+        plans.peek()?;
+        self.woven_hashes.lock().insert(hash_of(&name.replace('/', ".")));
+        for (position, plan) in plans {
             let method = &class.methods()[position];
             let outcome = plan.into_advice().and_then(|advice| {
                 if file.in_boot_loader && intrinsics::is_intrinsic(self.vm, &name, method) {
@@ -250,7 +252,7 @@ impl Weaving {
             }
         }
         self.tally.woven(woven);
-        weaver.finish().inspect(|_| _ = self.woven_hashes.lock().insert(hash_of(&name.replace('/', "."))))
+        weaver.finish()
     }
 }
 

@@ -178,13 +178,30 @@ impl<'call> Objects<'call> {
             .map(|()| count as usize)
     }
 
-    /// The class that declares the method `depth` frames below the current one.
+    /// The method `depth` frames below the current one.
+    fn caller(&self, depth: i32) -> Result<*mut c_void> {
+        let (mut method, mut location) = (ptr::null_mut(), 0);
+        // SAFETY: the thread and the out-pointers are valid.
+        unsafe {
+            call!(self.vm, GetFrameLocation, self.current_thread(), depth, &mut method, &mut location)
+        }?;
+        Ok(method)
+    }
+
+    pub fn caller_name(&self, depth: i32) -> Result<String> {
+        let mut name = ptr::null_mut();
+        // SAFETY: a method on this thread's stack is loaded, and the JVM hands over a string.
+        unsafe {
+            call!(self.vm, GetMethodName, self.caller(depth)?, &mut name, ptr::null_mut(), ptr::null_mut())?;
+            Ok(self.vm.take_string(name))
+        }
+    }
+
     pub fn caller_class(&self, depth: i32) -> Result<Object<'call>> {
-        let (mut method, mut location, mut class) = (ptr::null_mut(), 0, ptr::null_mut());
+        let mut class = ptr::null_mut();
         // SAFETY: a method on this thread's stack is loaded.
         unsafe {
-            call!(self.vm, GetFrameLocation, self.current_thread(), depth, &mut method, &mut location)?;
-            call!(self.vm, GetMethodDeclaringClass, method, &mut class)?;
+            call!(self.vm, GetMethodDeclaringClass, self.caller(depth)?, &mut class)?;
             self.made(class.cast()).ok_or_else(|| Error::Missing("class there".into()))
         }
     }

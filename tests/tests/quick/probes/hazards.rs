@@ -33,8 +33,8 @@ fn a_call_whose_super_constructor_throws_is_incomplete_and_later_ones_count() {
     for jdk in jdks() {
         let run = hazard("constructor", "<init>", json!({ "enter": ["params[0]"] })).on(jdk).run();
         let payloads = |field| Records::in_folder(&run.folder, "shop").payloads("ledger", field);
-        assert_eq!(payloads("count"), counts(&[("after", 2), ("refused", 0)]));
-        assert_eq!(payloads("incomplete"), counts(&[("after", 0), ("refused", 3)]));
+        assert_eq!(payloads("count"), counts(&[("after", 3), ("refused", 0)]));
+        assert_eq!(payloads("incomplete"), counts(&[("after", 0), ("refused", 4)]));
     }
 }
 

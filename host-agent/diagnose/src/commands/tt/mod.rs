@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use sandweft_collect::capture::{Value, snapshot};
+use sandweft_collect::capture::{ABRIDGED, Value, marked_snapshot};
 use sandweft_collect::intercept::{Call, Listener};
 use sandweft_jvm::Env;
 use sandweft_model::control::Reply;
@@ -87,7 +87,7 @@ pub fn run(session: &mut Session, env: &mut Env, tt: TimeTunnel) -> Result<()> {
         escorted(session, env, |session, env| {
             let value = match tt.watch {
                 Some(shown) => Reading::new(session.vm, shown).value(env, &record)?,
-                None => serde_json::from_str(&record.values)?,
+                None => serde_json::from_str(&record.values.replace(ABRIDGED, ""))?,
             };
             session.send(Reply::Tt(Recorded { index, call: record.call.clone(), value: Some(value) }))
         })
@@ -180,7 +180,7 @@ impl Listener for Recorder {
 
     fn exit(&self, call: &Call, entered: u64) {
         self.outlet.report(call, entered, |called, _| {
-            let copy = |value: Value<'_>| snapshot(call.objects, &value, self.depth, self.max_bytes);
+            let copy = |value: Value<'_>| marked_snapshot(call.objects, &value, self.depth, self.max_bytes);
             let values = json!({
                 "params": copy(call.parameters()),
                 "target": copy(call.target().into()),

@@ -1,7 +1,7 @@
 //! `tt -s` and `tt -w`: expressions about a recorded call.
 
 use anyhow::Result;
-use sandweft_collect::capture::{Access, Failure, Program, Scope, Value, snapshot};
+use sandweft_collect::capture::{ABRIDGED, Access, Failure, Program, Scope, Value, snapshot};
 use sandweft_jvm::objects::Objects;
 use sandweft_jvm::{Env, Vm};
 use sandweft_model::control::calls::MAX_VALUE_BYTES;
@@ -26,9 +26,10 @@ impl Reading {
     }
 
     pub fn value(&self, env: &mut Env, record: &Record) -> Result<Json> {
-        self.about(env, record, |objects, scope| {
+        let value = self.about(env, record, |objects, scope| {
             Ok(snapshot(objects, &self.program.evaluate(objects, scope)?, 1, MAX_VALUE_BYTES as usize))
-        })
+        })?;
+        Ok(serde_json::from_str(&value.to_string().replace(ABRIDGED, ""))?)
     }
 
     fn about<T>(
