@@ -23,7 +23,8 @@ impl Batches {
     }
 
     pub fn took(&mut self, time: Duration) {
-        self.quickest = self.quickest.min(time);
+        // On a busy machine, one lucky batch must not keep all the others at the smallest size.
+        self.quickest = if self.size == SMALLEST { time } else { self.quickest.min(time) };
         // Part of the time is the same for any batch, and must not come to be most of it.
         let growth = AIM.max(2 * self.quickest).div_duration_f64(time).min(MAX_GROWTH);
         self.size = SMALLEST.max((self.size as f64 * growth) as usize);
@@ -52,6 +53,14 @@ mod tests {
             let (longest, sum) = simulate(50_000, 5.0, each);
             assert!(longest < 101.0 && sum < 1.1 * each * 50_000.0, "{each}: {longest} of {sum}");
         }
+    }
+
+    #[test]
+    fn one_quick_batch_does_not_keep_the_others_small() {
+        let mut batches = Batches::new();
+        batches.took(Duration::from_millis(40));
+        (0..10).for_each(|_| batches.took(Duration::from_millis(300)));
+        assert!(batches.size() > 10 * SMALLEST);
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use jni::refs::Weak;
 use parking_lot::{Mutex, RwLock};
 use sandweft_jvm::{Capability, ClassFile, Env, Event, JClass, Result, Vm, caught};
 use sandweft_weaver::{Class, Method};
@@ -26,6 +27,12 @@ const SLOWEST_PER_BYTE: Duration = Duration::from_nanos(100);
 
 /// The most that one change may spend on classes which are loaded already and have no hooks yet.
 const MOST_CATCHING_UP: Duration = Duration::from_secs(60);
+
+/// About the most that HotSpot lets a frame announce. It grows past that by itself.
+const MAX_LOCAL_REFERENCES: usize = 65_000;
+
+/// A change can take minutes, and must not keep classes from being unloaded meanwhile.
+type WeakClass = Weak<JClass<'static>>;
 
 /// A feature that wants code in methods. It is called on the thread that loads a class, so it must
 /// not run Java code, do I/O or wait.
@@ -97,7 +104,7 @@ impl Weaving {
         let advisors: Arc<[_]> = kept.chain(&new).cloned().collect();
         *self.advisors.write() = advisors;
         self.listen_if_needed()?;
-        caught(env, |env| {
+        let (woven, unwoven) = caught(env, |env| {
             let loaded = self.vm.loaded_classes(env)?;
             let (mut woven, mut unwoven) = (Vec::new(), Vec::new());
             for class in &loaded {
@@ -107,13 +114,14 @@ impl Weaving {
                 };
                 let was_woven = self.woven_hashes.lock().contains(&hash_of(&name));
                 if (was_woven && is_wanted_by(&old) || is_wanted_by(&new)) && self.vm.is_modifiable(class) {
-                    if was_woven { &mut woven } else { &mut unwoven }.push(class);
+                    if was_woven { &mut woven } else { &mut unwoven }.push(env.new_weak_ref(class)?);
                 }
             }
-            self.retransform_in_batches(&woven, Duration::MAX);
-            self.give_up_on(self.retransform_in_batches(&unwoven, MOST_CATCHING_UP));
-            Ok(())
-        })
+            Ok((woven, unwoven))
+        })?;
+        self.retransform_in_batches(env, &woven, Duration::MAX)?;
+        let left = self.retransform_in_batches(env, &unwoven, MOST_CATCHING_UP)?;
+        holding(env, left, |classes| self.give_up_on(classes))
     }
 
     /// Puts these replacements, and no others, in force for `changed`. If the JVM refuses, the old ones stay.
@@ -135,16 +143,17 @@ impl Weaving {
     }
 
     /// Gives the classes for which there was no time.
-    fn retransform_in_batches<'a, 'local>(
+    fn retransform_in_batches<'a>(
         &self,
-        mut classes: &'a [&'a JClass<'local>],
+        env: &mut Env,
+        mut classes: &'a [WeakClass],
         mut time: Duration,
-    ) -> &'a [&'a JClass<'local>] {
+    ) -> Result<&'a [WeakClass]> {
         let mut batches = Batches::new();
         while !classes.is_empty() && !time.is_zero() {
             let (batch, rest) = classes.split_at(batches.size().min(classes.len()));
             let began = Instant::now();
-            self.retransform(batch);
+            holding(env, batch, |batch| self.retransform(batch))?;
             classes = rest;
             batches.took(began.elapsed());
             time = time.saturating_sub(began.elapsed());
@@ -153,7 +162,7 @@ impl Weaving {
                 std::thread::sleep(began.elapsed());
             }
         }
-        classes
+        Ok(classes)
     }
 
     fn give_up_on(&self, classes: &[&JClass]) {
@@ -254,6 +263,16 @@ impl Weaving {
         self.tally.woven(woven);
         weaver.finish()
     }
+}
+
+/// Runs `body` on those that are still loaded.
+fn holding(env: &mut Env, classes: &[WeakClass], body: impl FnOnce(&[&JClass])) -> Result<()> {
+    env.with_local_frame(classes.len().min(MAX_LOCAL_REFERENCES) + 16, |env| {
+        let held: Vec<_> =
+            classes.iter().filter_map(|class| class.upgrade_local(env).ok().flatten()).collect();
+        body(&held.iter().collect::<Vec<_>>());
+        Ok(())
+    })
 }
 
 fn hash_of(class_name: &str) -> u64 {
