@@ -88,3 +88,22 @@ fn run_once(script: &str, argument: &str) -> String {
     };
     cell.get_or_init(run).clone()
 }
+
+/// Compiles `tests/input/NAME.c` into `folder`, and gives the option that loads it as an agent.
+pub fn c_agent(name: &str, folder: &crate::Folder) -> String {
+    let include = crate::Jdk::default()
+        .program("java")
+        .canonicalize()
+        .expect("find the JDK")
+        .with_file_name("../include");
+    let library = folder.join(&format!("{name}.so"));
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&library);
+    cc.arg("-I")
+        .arg(include.join("linux"))
+        .arg("-I")
+        .arg(include)
+        .arg(repository(&format!("tests/input/{name}.c")));
+    assert!(cc.status().expect("run cc").success(), "{name}.c does not compile");
+    format!("-agentpath:{}", library.display())
+}

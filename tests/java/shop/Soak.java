@@ -65,11 +65,14 @@ public final class Soak extends HttpServlet {
         return Long.toString(churn.tariff.applyAsLong(item));
     }
 
-    /** What is left after a collection: kB of heap, kB outside it, and throwaway loaders. */
+    /** What is left after a collection: kB of heap, kB outside it, throwaway loaders, and kB from malloc. */
     private static String vitals() {
         System.gc();
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         long heap = memory.getHeapMemoryUsage().getUsed();
-        return heap / 1024 + " " + memory.getNonHeapMemoryUsage().getCommitted() / 1024 + " " + churn.liveLoaders();
+        return heap / 1024 + " " + memory.getNonHeapMemoryUsage().getCommitted() / 1024 + " " + churn.liveLoaders()
+                + " " + mallocBytes() / 1024;
     }
+
+    private static native long mallocBytes();
 }

@@ -1,21 +1,14 @@
 //! What the agent costs virtual threads when it is asked for nothing but metrics.
 
-use sandweft_tests::{Cmd, Folder, Java, tools};
+use sandweft_tests::{Folder, Java, tools};
 
 use crate::compare::{Contender, Figure, compare};
 use crate::contenders::JDK;
 
 pub fn run() {
     let folder = Folder::new();
-    let include = JDK.program("java").canonicalize().expect("find the JDK").with_file_name("../include");
-    let compile = Cmd::new("cc").args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o", "empty.so"]);
-    let compile = compile.arg("-I").arg(include.join("linux")).arg("-I").arg(include);
-    let (compiled, _) =
-        compile.arg(tools::repository("tests/input/empty_agent.c")).in_folder(&folder).measure();
-    assert!(compiled.status.success(), "{}", compiled.stderr);
-
     let program = Java::new("virtual.Million").on(JDK);
-    let empty = program.clone().option(format!("-agentpath:{}", folder.join("empty.so").display()));
+    let empty = program.clone().option(tools::c_agent("empty_agent", &folder));
     let contenders = [
         Contender::new("Sandweft", program.clone().profile(""), |output| {
             assert_eq!(output.records().last("AgentStatus")["final"], true);

@@ -92,6 +92,7 @@ fn start(plan: Plan, folder: &Folder) -> Run {
     let java = Java::new("shop.Soak").on(plan.jdk).class_path(tools::classes("tenants"));
     let java = java.options(JVM_OPTIONS).options(plan.flags()).agent("configFile=agent.yaml");
     let java = java.option(format!("-Dvirtual={}", plan.jdk >= Jdk(21)));
+    let java = java.option(tools::c_agent("malloc_use", folder));
     let cmd = volume::mounted_for(folder).args(java.command_line());
     let mut jvm = Cmd::quiet(cmd).env("SANDWEFT_CACHE_DIR", tools::plugin_cache()).start();
     let ready = jvm.wait_for("the shop is open", |jvm| {

@@ -8,8 +8,10 @@ use crate::http::Client;
 use crate::run::{Findings, Run};
 
 /// Each figure, with how much it may rise in a warm JVM and in one that is still compiling.
-const FIGURES: [(&str, i64, i64); 8] = [
-    ("kB resident, without the JVM's code and classes", 12 << 10, 48 << 10),
+const FIGURES: [(&str, i64, i64); 9] = [
+    ("kB of malloc in use", 8 << 10, 24 << 10),
+    // glibc keeps what the JIT's largest compilation took, and each weave has methods compiled again.
+    ("kB resident, without the JVM's code and classes", 48 << 10, 64 << 10),
     ("kB of the JVM's code and classes", 16 << 10, 32 << 10),
     ("kB of live heap", 4 << 10, 8 << 10),
     ("throwaway class loaders", 100, 60),
@@ -35,8 +37,9 @@ pub fn read_until_the_end(run: &Run) -> Vec<Reading> {
     while run.after((run.plan.length / 20).min(Duration::from_secs(10))) {
         let (progress, (_, answer)) = (run.progress(), Client::new(run.port).get("/soak/vitals"));
         let numbers: Vec<i64> = answer.split(' ').flat_map(str::parse).collect();
-        let [heap, non_heap, loaders] = numbers[..] else { panic!("the vitals are {answer:?}") };
+        let [heap, non_heap, loaders, malloc] = numbers[..] else { panic!("the vitals are {answer:?}") };
         let figures = [
+            malloc,
             run.jvm.status_figure("RssAnon") as i64 - non_heap,
             non_heap,
             heap,
