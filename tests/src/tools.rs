@@ -96,7 +96,7 @@ pub fn c_agent(name: &str, folder: &crate::Folder) -> String {
         .canonicalize()
         .expect("find the JDK")
         .with_file_name("../include");
-    let library = folder.join(&format!("{name}.so"));
+    let library = folder.join(format!("{name}.so"));
     let mut cc = Command::new("cc");
     cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&library);
     cc.arg("-I")
