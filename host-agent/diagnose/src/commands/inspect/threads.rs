@@ -27,7 +27,8 @@ impl Census {
         vm.require(Capability::ThreadCpuTime)?;
         let describe = Query::new(
             vm,
-            r#"#{"name": #this.getName(), "group": #this.getThreadGroup().getName(), "priority": #this.getPriority(),
+            r#"#group = #this.getThreadGroup(), #group == null ? null : #{
+                "name": #this.getName(), "group": #group.getName(), "priority": #this.getPriority(),
                 "state": #this.getState(), "daemon": #this.isDaemon(), "interrupted": #this.isInterrupted()}"#,
         )?;
         env.with_local_frame(32, |env| {
@@ -53,12 +54,10 @@ impl Census {
                 })
                 .collect();
             for ((id, thread), cpu_nanos) in all.iter().zip(clocks) {
-                if let Ok(cpu_nanos) = cpu_nanos {
-                    threads.push(ThreadFacts {
-                        id: *id,
-                        cpu_nanos,
-                        ..describe.read(env, Given::subject(thread))?
-                    });
+                // One that has ended since has no group.
+                if let (Ok(cpu_nanos), Some(facts)) = (cpu_nanos, describe.read(env, Given::subject(thread))?)
+                {
+                    threads.push(ThreadFacts { id: *id, cpu_nanos, ..facts });
                 }
             }
             Ok(Self { at, threads })
