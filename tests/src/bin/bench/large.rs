@@ -106,6 +106,20 @@ pub fn virtual_threads() {
     table.add("allocation", Way::Native, "allocInterval=512kb", sampled("AllocationSample"));
 }
 
+pub fn probes() {
+    for jdk in OLDEST_AND_NEWEST {
+        let table = Table::start("large.Probed", jdk, 30_000, "files and requests");
+        for probe in ["files", "sockets", "http-client", "http-server"] {
+            table.add(probe, Way::Native, &format!("probe={probe}"), |output| {
+                let payloads = output.records().payloads(probe, "count");
+                let calls: u64 = payloads.values().sum();
+                assert!(calls >= output.result("calls") as u64, "{calls} calls");
+                format!("{calls} calls in {} payloads", payloads.len())
+            });
+        }
+    }
+}
+
 const ARGUMENTS: &str = "metricInterval=250,argumentProfiling=large.Arguments.take.1";
 
 pub fn arguments() {

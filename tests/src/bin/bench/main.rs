@@ -3,6 +3,7 @@
 //! `JVM_PROFILER_JAR` adds jvm-profiler. `ROUNDS` replaces each scenario's number of rounds.
 
 mod calls;
+mod commands;
 mod compare;
 mod contenders;
 mod cpu;
@@ -36,6 +37,8 @@ const SCENARIOS: &[(&str, fn())] = &[
     ("large-stacks", large::stacks),
     ("large-virtual", large::virtual_threads),
     ("large-arguments", large::arguments),
+    ("large-probes", large::probes),
+    ("large-commands", commands::run),
     ("large-output", large::reporters),
     ("probe-call", probes::call),
     ("probe-jdbc", probes::jdbc),
