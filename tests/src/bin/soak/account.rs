@@ -150,7 +150,12 @@ impl Account {
             let is_as_admitted = match name {
                 "copy" => lost == 0,
                 "file" => {
-                    lost > 0 && self.file.count() == delivered && self.file.distinct().is_subset(&originals)
+                    // In a short run, its queue may outlast the full volume.
+                    let met_full_volume =
+                        lost > 0 || health["lastError"].to_string().contains("No space left");
+                    met_full_volume
+                        && self.file.count() == delivered
+                        && self.file.distinct().is_subset(&originals)
                 }
                 "redis" => {
                     let stored = self.redis.distinct();
