@@ -141,13 +141,27 @@ impl<'call> HookEnv<'call> {
     #[inline]
     pub fn read_string(self, value: HookRef, limit: usize, units: &mut Vec<u16>) -> bool {
         let Some(length) = self.string_length(value) else { return false };
-        // SAFETY: it is a string, and the region lies inside it.
+        // SAFETY: it is a string of that length.
+        unsafe { self.read_units(value, length, limit, units) };
+        true
+    }
+
+    /// # Safety
+    /// `string` is a string of `length` UTF-16 units.
+    #[inline]
+    pub(crate) unsafe fn read_units(
+        self,
+        string: HookRef,
+        length: usize,
+        limit: usize,
+        units: &mut Vec<u16>,
+    ) {
+        // SAFETY: by the contract above, the region lies inside it.
         unsafe {
             fill(units, length as i32, limit, |length, out| {
-                jni_call!(self, v1_2.GetStringRegion, value.0, 0, length, out)
+                jni_call!(self, v1_2.GetStringRegion, string.0, 0, length, out)
             });
         }
-        true
     }
 
     /// As [`Self::read_string`], for a `char[]`.
@@ -186,7 +200,7 @@ impl<'call> HookEnv<'call> {
 /// # Safety
 /// `copy` writes as many units as it is told to.
 #[inline]
-pub(crate) unsafe fn fill(units: &mut Vec<u16>, length: i32, limit: usize, copy: impl FnOnce(i32, *mut u16)) {
+unsafe fn fill(units: &mut Vec<u16>, length: i32, limit: usize, copy: impl FnOnce(i32, *mut u16)) {
     let length = (length as usize).min(limit);
     units.clear();
     units.reserve(length);

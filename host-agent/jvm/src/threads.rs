@@ -168,16 +168,12 @@ impl Vm {
         }
         // JVMTI would visit every thread to name this one, and hold up all virtual threads meanwhile.
         caught(env, |env| {
-            let mut thread: *mut c_void = thread.as_raw().cast();
-            // SAFETY: the JVM hands over local references, and threads have this field.
-            let name = unsafe {
-                if thread.is_null() {
-                    call!(self, GetCurrentThread, &mut thread)?;
-                }
-                let (raw, thread) = (env.get_raw(), JObject::from_raw(env, thread.cast()));
-                let field = name_field(env, &thread)?.into_raw();
-                JString::from_raw(env, ((**raw).v1_1.GetObjectField)(raw, thread.as_raw(), field))
-            };
+            let current = thread.is_null().then(|| self.current_thread(env)).transpose()?;
+            let thread = current.as_ref().unwrap_or(thread);
+            let (raw, field) = (env.get_raw(), name_field(env, thread)?.into_raw());
+            // SAFETY: threads have this field, and the JVM hands over a local reference.
+            let name =
+                unsafe { JString::from_raw(env, ((**raw).v1_1.GetObjectField)(raw, thread.as_raw(), field)) };
             Ok(name.try_to_string(env)?)
         })
     }

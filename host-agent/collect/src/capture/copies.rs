@@ -2,11 +2,9 @@
 
 use serde_json::Value as Json;
 
-use super::snapshot::{ABRIDGED, MORE};
+use super::snapshot::{ABRIDGED, MORE, TYPE};
 use super::value::Outcome;
 use super::{Failure, Value};
-
-const TYPE: &str = "@type";
 
 impl Value<'_> {
     pub fn of_copy(copy: &Json) -> Self {

@@ -13,6 +13,7 @@ const MAX_SHOWN_ELEMENTS: usize = 1000;
 const MAX_SHOWN_FRAMES: usize = 64;
 /// What one value is taken to cost besides its text.
 const OVERHEAD_BYTES: usize = 8;
+pub(super) const TYPE: &str = "@type";
 pub(super) const MORE: &str = "…";
 /// No text has this code point. In a marked copy it starts each string that stands for more than it holds.
 pub const ABRIDGED: &str = "\u{fdd0}";
@@ -180,7 +181,7 @@ impl<'call> Copier<'_, 'call> {
         depth: usize,
         include: impl Fn(&str) -> bool,
     ) -> Result<Map<String, Json>, Failure> {
-        let mut copies = Map::from_iter([("@type".into(), self.text(typed.class().name.clone()))]);
+        let mut copies = Map::from_iter([(TYPE.into(), self.text(typed.class().name.clone()))]);
         for field in
             typed.class().fields().filter(|field| !field.is_static() && include(&field.holder().name))
         {

@@ -1,7 +1,7 @@
 //! Copies a string's content out in the form that the JVM has it in.
 
 use super::{Object, Objects};
-use crate::hook_env::{fill, jni_call};
+use crate::hook_env::jni_call;
 use crate::{HookBytes, HookRef};
 
 /// The JVM widens Latin-1 one character at a time. From this length on, two more calls for its bytes cost less.
@@ -49,12 +49,8 @@ impl<'call> Objects<'call> {
         let Some(known) = self.known(object) else {
             return self.env.read_string(object.hook_ref(), limit, units);
         };
-        // SAFETY: it is a string, and the region lies inside it.
-        unsafe {
-            fill(units, known.length as i32, limit, |length, out| {
-                jni_call!(self.env, v1_2.GetStringRegion, object.raw(), 0, length, out)
-            });
-        }
+        // SAFETY: the hooks class has found it to be a string of that length.
+        unsafe { self.env.read_units(object.hook_ref(), known.length as usize, limit, units) };
         true
     }
 
